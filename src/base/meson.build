@@ -1,0 +1,20 @@
+base = declare_dependency(
+  link_with: static_library(
+    'base',
+    files(
+      'arena.c',
+      'buf.c',
+      'clock.c',
+      'error.c',
+      'file.c',
+      'glob.c',
+      'id.c',
+      'list.c',
+      'path.c',
+      'text.c',
+      'units.c',
+    ),
+    include_directories: headers,
+  ),
+  include_directories: headers,
+)

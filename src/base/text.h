@@ -1,0 +1,32 @@
+/* Untrusted bytes, made safe to show to a person. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+#include "base/list.h"
+
+/* The length of the well-formed UTF-8 character that starts text, or 0 if there is none. */
+size_t utf8_next(struct span text, unsigned *code);
+
+bool utf8_valid(struct span text);
+
+/*
+ * Appends text with control, bidirectional and invisible characters and malformed bytes written
+ * as \n, \x1b or \u202e. The ASCII characters in keep, such as "\n\t", pass as they are.
+ */
+void text_escape(struct buf *out, struct span text, const char *keep);
+
+/* The same on one line, as a string. */
+const char *text_visible(struct arena *arena, const char *text);
+
+/* One shell word that stands for exactly these bytes, and is safe to print. */
+const char *text_shell_word(struct arena *arena, const char *text);
+
+/* The candidate that word is probably a mistyping of, or NULL. */
+const char *text_nearest(const char *word, const struct strings *candidates);
+
+bool text_starts(const char *text, const char *prefix);
+
+/* Prints "durward: ", the escaped message and a newline on standard error. */
+PRINTF_LIKE(1) void say(const char *format, ...);

@@ -1,0 +1,6 @@
+#include "cli/commands.h"
+
+const struct command *const commands[] = {
+	&help_command,
+	NULL,
+};

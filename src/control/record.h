@@ -1,0 +1,96 @@
+/*
+ * The record of one run, as its supervisor writes it.
+ *
+ * Each call is one transaction: when it returns 0, what it wrote survives kill -9; when it fails,
+ * nothing was written, and the act that it describes must not happen. Calls block for a bounded
+ * time on other writers. Payloads are borrowed and untrusted: secrets in them are masked before
+ * storage. docs/record.md lists the events.
+ */
+#pragma once
+
+#include "base/id.h"
+#include "codec/digest.h"
+#include "codec/json.h"
+
+struct record;
+
+struct run_intent {
+	struct id id;
+	const char *kind; /* the way in: "run" */
+	const char *workspace, *mode;
+	const char *role, *org;
+	const struct strings *command;
+	const struct strings *secrets; /* values to mask, besides whatever looks like a token */
+	struct json_object *manifest;
+	struct digest policy_hash;
+};
+
+enum outcome {
+	OUTCOME_EXITED,
+	OUTCOME_SIGNALLED,
+	OUTCOME_TIMED_OUT,
+	OUTCOME_OUT_OF_MEMORY,
+	OUTCOME_CANCELLED,
+	OUTCOME_NOT_FOUND,
+	OUTCOME_NOT_EXECUTABLE,
+	OUTCOME_SETUP_FAILED, /* the command never started */
+	OUTCOME_ABORTED, /* durward ended it, because the cage or the record could not be kept up */
+	OUTCOME_SUPERVISOR_LOST,
+};
+
+/* What the command wrote to one stream: its beginning and its end. */
+struct output {
+	const char *label; /* "stdout", "stderr", "output" (both as one) or "terminal" */
+	struct span head, tail;
+	int64_t omitted; /* bytes between the two; if none, a token may straddle them */
+};
+
+struct run_end {
+	enum outcome outcome;
+	int exit_code;		       /* what `durward run` exits with */
+	int signal;		       /* what ended the command, or 0 */
+	const char *error;	       /* a sentence, or NULL */
+	struct json_object *resources; /* NULL if the command never started */
+	const struct output *outputs;  /* empty ones are not stored */
+	size_t output_count;
+};
+
+enum request {
+	REQUEST_NONE,
+	REQUEST_PAUSE,
+	REQUEST_RESUME,
+	REQUEST_CANCEL,
+};
+
+/* Opens the store in the state directory, making it if need be, and records the run as preparing.
+ */
+int record_open(const char *state, const struct run_intent *intent, struct record **out,
+		struct error *err);
+
+/* The cage stands and the command is about to start. */
+int record_start(struct record *record, struct json_object *confinement, struct error *err);
+
+/* Something that the cage or the workspace saw. payload.message says it in a sentence. */
+int record_note(struct record *record, const char *type, struct json_object *payload,
+		struct error *err);
+
+/* Becomes readable when another process has committed a request. */
+int record_doorbell(const struct record *record);
+
+/* Silences the doorbell, and takes the request that is waiting. */
+int record_take_request(struct record *record, enum request *out, struct error *err);
+
+/* The cage has been frozen, or thawed. */
+int record_paused(struct record *record, bool paused, struct error *err);
+
+/*
+ * Stores each regular file below a directory that an agent filled, as an artifact. What it cannot
+ * store is named in *skipped, with the reason.
+ */
+int record_collect(struct record *record, struct arena *arena, int dir, struct strings *skipped,
+		   struct error *err);
+
+int record_finish(struct record *record, const struct run_end *end, struct error *err);
+
+/* A run that was not finished reads as failed from here on. */
+void release_record(struct record **record);

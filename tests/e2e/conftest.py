@@ -1,0 +1,51 @@
+"""Fixtures for tests that drive the built program on the real kernel.
+
+DURWARD_PROGRAM names the program; the default is build/durward.
+"""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import ORDINARY_UID, Box
+
+REPO = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def program():
+    """A copy of the program where any user can run it."""
+    with tempfile.TemporaryDirectory(prefix="durward-bin-", dir="/var/tmp") as folder:
+        os.chmod(folder, 0o755)
+        built = os.environ.get("DURWARD_PROGRAM", REPO / "build" / "durward")
+        yield Path(shutil.copy(built, Path(folder) / "durward"))
+
+
+def open_box(program, who):
+    if who.startswith("root") and os.geteuid() != 0:
+        pytest.skip("needs the tests to be run by root")
+    uid = ORDINARY_UID if who.startswith("user") and os.geteuid() == 0 else os.geteuid()
+    box = Box(program, uid)
+    if who.endswith("abi2"):
+        box.env["DURWARD_LANDLOCK_ABI"] = "2"
+    yield box
+    box.close()
+
+
+@pytest.fixture
+def box(program):
+    """An ordinary user with an empty workspace."""
+    yield from open_box(program, "user")
+
+
+@pytest.fixture
+def root_box(program):
+    yield from open_box(program, "root")
+
+
+@pytest.fixture(params=["user", "root", "user-abi2", "root-abi2"])
+def any_box(program, request):
+    """An ordinary user and root, each also with Landlock capped at ABI 2."""
+    yield from open_box(program, request.param)

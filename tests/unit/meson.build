@@ -1,0 +1,8 @@
+cmocka = dependency('cmocka', required: false, disabler: true)
+
+# Each program links only its own layer and those before it.
+foreach name, layer : {
+  'base': base,
+}
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [layer, cmocka]))
+endforeach
