@@ -1,0 +1,47 @@
+"""Timing two commands against each other."""
+
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from stage import Argv, Stage
+
+
+@dataclass(frozen=True)
+class Job:
+    cwd: Path
+    argv: Argv  # the first word is a full path
+
+
+@dataclass(frozen=True)
+class Result:
+    value: float  # what the target bounds
+    ours: str
+    theirs: str = ""
+
+
+def milliseconds(stage: Stage, job: Job) -> float:
+    """Not by subprocess, whose own time would count on both sides and pull a ratio towards 1."""
+    os.chdir(job.cwd)
+    env = stage.env
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1)]
+    start = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawn(job.argv[0], job.argv, env, file_actions=quiet), 0)
+    elapsed = time.perf_counter() - start
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), job.argv)
+    return elapsed * 1000
+
+
+def compare(stage: Stage, ours: Job, theirs: Job, rounds: int) -> Result:
+    """The ratio of medians. The two take turns at going first, after a round that is not timed."""
+    sides: list[tuple[Job, list[float]]] = [(ours, []), (theirs, [])]
+    os.sync()
+    for turn in range(rounds + 1):
+        for job, times in sides if turn % 2 else reversed(sides):
+            times.append(milliseconds(stage, job))
+    our_time, their_time = (statistics.median(times[1:]) for _, times in sides)
+    return Result(our_time / their_time, f"{our_time:.2f} ms", f"{their_time:.2f} ms")

@@ -1,0 +1,103 @@
+"""What is measured, and the target for each. A new row is a function and a line in ROWS."""
+
+import os
+import shlex
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import projects
+from measure import Job, Result, compare
+from stage import Argv, Stage
+
+Project = Callable[[Stage], Path]
+
+TRUE = "/bin/true"
+BUBBLEWRAP = """
+    /usr/bin/bwrap --unshare-all --die-with-parent --new-session
+    --ro-bind /usr /usr --ro-bind /etc /etc
+    --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64
+    --proc /proc --dev /dev --tmpfs /tmp --bind {0} {0} --chdir {0}
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    work: str
+    beside: str
+    target: float  # at most
+    measure: Callable[[Stage], Result]
+    unit: str = "x"
+
+
+def launch(project: Project, stage: Stage) -> Result:
+    top = project(stage)
+    bubblewrap = [word.format(top) for word in BUBBLEWRAP.split()]
+    return compare(stage, Job(top, stage.caged(TRUE)), Job(top, [*bubblewrap, TRUE]), rounds=300)
+
+
+def launch_at_scale(project: Project, stage: Stage) -> Result:
+    argv = stage.caged(TRUE)
+    return compare(stage, Job(project(stage), argv), Job(stage.directory(), argv), rounds=100)
+
+
+def build(stage: Stage) -> Result:
+    top = projects.c_project(stage)
+    make = ["/usr/bin/make", "--always-make", f"--jobs={len(os.sched_getaffinity(0))}"]
+    return compare(stage, Job(top, stage.caged(*make)), Job(top, make), rounds=12)
+
+
+def gigabyte_through(middle: Argv) -> Argv:
+    dd = "dd bs=1M status=none"
+    script = f"{dd} if=/dev/zero count=1024 | {shlex.join(middle)} | {dd} of=/dev/null"
+    return ["/bin/bash", "-o", "pipefail", "-c", script]
+
+
+def pipe(stage: Stage) -> Result:
+    top = stage.directory()
+    ours, theirs = gigabyte_through(stage.caged("cat")), gigabyte_through(["cat"])
+    return compare(stage, Job(top, ours), Job(top, theirs), rounds=10)
+
+
+def memory(stage: Stage) -> Result:
+    """GNU time gives the peak of the largest process: the supervisor, or else an upper bound."""
+    top = stage.directory()
+    report = stage.directory() / "kibibytes"
+    timed = ["/usr/bin/time", "--format=%M", "--append", f"--output={report}"]
+    command = shlex.join(timed + stage.caged("seq", "30000000"))
+    for _ in range(5):
+        stage.output(top, "/bin/bash", "-o", "pipefail", "-c", f"{command} | cat >/dev/null")
+    megabytes = statistics.median(map(int, report.read_text().split())) * 1024 / 1e6
+    return Result(megabytes, f"{megabytes:.2f} MB")
+
+
+ROWS = [
+    Row("launch", "launch, empty directory", "bubblewrap", 0.8, partial(launch, Stage.directory)),
+    Row(
+        "launch-git",
+        "launch, git repository",
+        "bubblewrap",
+        1.0,
+        partial(launch, projects.small_repository),
+    ),
+    Row("build", "parallel C build", "no sandbox", 1.03, build),
+    Row("pipe", "1 GiB through cat", "no sandbox", 1.25, pipe),
+    Row(
+        "large-git",
+        "launch, 100,000 committed files",
+        "empty directory",
+        2,
+        partial(launch_at_scale, projects.large_repository),
+    ),
+    Row(
+        "large-node",
+        "launch, 100,000 files in node_modules",
+        "empty directory",
+        2,
+        partial(launch_at_scale, projects.node_project),
+    ),
+    Row("memory", "supervisor's peak, 259 MB of output", "", 8, memory, unit=" MB"),
+]
