@@ -1,0 +1,105 @@
+#include "store/events.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/scoped.h"
+
+/* Their order is part of the chain's formula. */
+static const struct column columns[] = {
+	{ COLUMN(event, prev_hash), "prevHash", COLUMN_TEXT },
+	{ COLUMN(event, id), "id", COLUMN_TEXT },
+	{ COLUMN(event, run_id), "runId", COLUMN_TEXT },
+	{ COLUMN(event, seq), "seq", COLUMN_INT },
+	{ COLUMN(event, type), "type", COLUMN_TEXT },
+	{ COLUMN(event, source), "source", COLUMN_TEXT },
+	{ COLUMN(event, actor_type), NULL, COLUMN_TEXT },
+	{ COLUMN(event, actor_id), NULL, COLUMN_TEXT },
+	{ COLUMN(event, correlation_id), "correlationId", COLUMN_TEXT },
+	{ COLUMN(event, created_at), "createdAt", COLUMN_TIME },
+	{ COLUMN(event, payload), "payload", COLUMN_JSON },
+	{ COLUMN(event, hash), "hash", COLUMN_TEXT },
+	{ 0 },
+};
+
+static const struct table event_table = { "events", sizeof(struct event), columns };
+
+static void add_netstring(struct digester *digester, struct span bytes)
+{
+	char length[24];
+
+	snprintf(length, sizeof(length), "%zu:", bytes.size);
+	digester_add(digester, span_of(length));
+	digester_add(digester, bytes);
+	digester_add(digester, span_of(","));
+}
+
+struct digest event_digest(const struct event *event)
+{
+	struct digester digester;
+
+	digester_start(&digester);
+	table_each(column, &event_table) {
+		struct value value = column_value(column, event);
+		char digits[24];
+
+		if (value.type == VALUE_INT) {
+			snprintf(digits, sizeof(digits), "%" PRId64, value.number);
+			value = value_text(digits);
+		}
+		if (column->offset != offsetof(struct event, hash))
+			add_netstring(&digester, value.bytes);
+	}
+	return digester_finish(&digester);
+}
+
+struct json_object *event_json(const struct event *event)
+{
+	struct json_object *object = table_json(&event_table, event);
+	struct json_object *actor = json_new_object();
+
+	json_set_text(actor, "type", event->actor_type);
+	json_set_text(actor, "id", event->actor_id);
+	json_set(object, "actor", actor);
+	return object;
+}
+
+int events_insert(struct store *store, const struct event *event, struct error *err)
+{
+	return table_insert(store, &event_table, event, err);
+}
+
+static int select_events(struct store *store, struct arena *arena, const char *clause,
+			 struct values params, struct events *out, struct error *err)
+{
+	void *rows;
+
+	if (table_select(store, arena, &event_table, clause, params, &rows, &out->count, err) < 0)
+		return -1;
+	out->items = rows;
+	out->room = out->count;
+	return 0;
+}
+
+int events_after(struct store *store, struct arena *arena, const char *run_id, int64_t seq,
+		 struct events *out, struct error *err)
+{
+	return select_events(store, arena, "WHERE run_id = $1 AND seq > $2 ORDER BY seq LIMIT 128",
+			     VALUES(value_text(run_id), value_int(seq)), out, err);
+}
+
+int events_detail(struct store *store, const char *run_id, const char *type, const char *key,
+		  struct json_object **out, struct error *err)
+{
+	scoped(arena) struct arena arena = { 0 };
+	scoped(json) struct json_object *event = NULL;
+	struct events found;
+
+	if (select_events(store, &arena, "WHERE run_id = $1 AND type = $2 ORDER BY seq LIMIT 1",
+			  VALUES(value_text(run_id), value_text(type)), &found, err) < 0)
+		return -1;
+	if (found.count)
+		event = event_json(found.items);
+	*out = json_object_get(json_get(json_get(event, "payload"), key));
+	return 0;
+}

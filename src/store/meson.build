@@ -1,0 +1,21 @@
+needs = [codec, sqlite]
+store = declare_dependency(
+  link_with: static_library(
+    'store',
+    files(
+      'artifacts.c',
+      'blobs.c',
+      'events.c',
+      'lock.c',
+      'runs.c',
+      'schema.c',
+      'sqlite.c',
+      'store.c',
+      'table.c',
+    ),
+    dependencies: needs,
+  ),
+  dependencies: needs,
+  # SQLite can load extensions, which durward never asks of it and a static program cannot do.
+  link_args: link_static ? ['-Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort'] : [],
+)
