@@ -55,6 +55,8 @@ headers = include_directories('src')
 # Each directory may use only those before it.
 subdir('src/base')
 subdir('src/codec')
+subdir('src/store')
+subdir('src/control')
 subdir('src/cli')
 
 durward = executable(

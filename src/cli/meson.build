@@ -1,4 +1,4 @@
-needs = [codec]
+needs = [control]
 cli = declare_dependency(
   link_with: static_library(
     'cli',

@@ -10,3 +10,6 @@ struct places {
 };
 
 int places_find(struct arena *arena, struct places *out, struct error *err);
+
+/* The name of the user in /etc/passwd, or "uid:N". The environment has no say in it. */
+const char *places_user(struct arena *arena);

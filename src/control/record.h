@@ -38,6 +38,9 @@ enum outcome {
 	OUTCOME_SUPERVISOR_LOST,
 };
 
+/* As it is stored and shown: "exited", "timed_out", ... */
+const char *outcome_name(enum outcome outcome);
+
 /* What the command wrote to one stream: its beginning and its end. */
 struct output {
 	const char *label; /* "stdout", "stderr", "output" (both as one) or "terminal" */
@@ -62,7 +65,15 @@ enum request {
 	REQUEST_CANCEL,
 };
 
-/* Opens the store in the state directory, making it if need be, and records the run as preparing.
+/* "pause", "resume" or "cancel" */
+const char *request_name(enum request request);
+
+/* The name may be NULL. */
+enum request request_find(const char *name);
+
+/*
+ * Opens the store in the state directory, making it if need be, and records the run as preparing.
+ * The run counts as alive while the doorbell is open, so a child that does not exec must close it.
  */
 int record_open(const char *state, const struct run_intent *intent, struct record **out,
 		struct error *err);
@@ -85,7 +96,7 @@ int record_paused(struct record *record, bool paused, struct error *err);
 
 /*
  * Stores each regular file below a directory that an agent filled, as an artifact. What it cannot
- * store is named in *skipped, with the reason.
+ * store is named in *skipped, with the reason. Each file is a transaction of its own.
  */
 int record_collect(struct record *record, struct arena *arena, int dir, struct strings *skipped,
 		   struct error *err);

@@ -1,0 +1,57 @@
+/*
+ * One write transaction on one run: the only way in which a run changes.
+ *
+ * A run's row is the sum of its events. An event whose type starts with "run." sets those of the
+ * row's fields that its payload names, so a status and its event commit together, and replaying
+ * the events gives the row again.
+ */
+#pragma once
+
+#include "control/status.h"
+#include "store/events.h"
+#include "store/runs.h"
+
+/* Zeroed, it is not open. One that goes out of scope uncommitted has written nothing. */
+struct ledger {
+	struct store *store;
+	struct transaction transaction;
+	struct arena arena;
+	struct run before, run;
+};
+
+/* Where an event comes from. */
+struct origin {
+	const char *source, *actor_type, *actor_id;
+};
+
+/* The person at the keyboard. */
+struct origin origin_user(struct arena *arena);
+
+int ledger_open(struct store *store, const char *run_id, struct ledger *out, struct error *err);
+
+/* For a run that has no events yet. */
+int ledger_create(struct store *store, const char *run_id, struct ledger *out, struct error *err);
+
+/* The payload is borrowed, and stored as it is: mask what is untrusted first. */
+int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
+		  struct json_object *payload, struct error *err);
+
+/* The same for the event of a change of status, which it adds to the payload. */
+int ledger_move(struct ledger *ledger, struct origin origin, const char *type, enum status to,
+		struct json_object *payload, struct error *err);
+
+/* Also wakes those who watch the run. */
+int ledger_commit(struct ledger *ledger, struct error *err);
+void release_ledger(struct ledger *ledger);
+
+/* A run before its first event. */
+struct run run_blank(const char *id);
+
+bool event_changes_run(const char *type);
+
+/*
+ * Adds an event, whose decoded payload is given, to the sum. Fails with ERR_CONFLICT if the run is
+ * over, or if the move is not legal.
+ */
+int run_apply(struct arena *arena, struct run *run, const struct event *event,
+	      struct json_object *payload, struct error *err);

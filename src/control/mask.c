@@ -1,0 +1,223 @@
+#include "control/mask.h"
+
+#include <json-c/linkhash.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/scoped.h"
+#include "base/text.h"
+#include "control/shapes.h"
+
+#define MASK "[masked]"
+
+enum {
+	LITERAL_LEAST = 4,
+	LINE_MOST = 4096, /* of a line that a gap cuts, how much is given up */
+};
+
+struct strings mask_literals(struct arena *arena, const struct strings *secrets)
+{
+	struct strings literals = { 0 };
+
+	/* By line, since a terminal changes the line endings and a gap may take some lines away. */
+	list_each(secret, secrets) {
+		struct strings lines = strings_split(arena, *secret, '\n');
+
+		list_each(line, &lines)
+			for (size_t at = 0, size = strlen(*line); at + LITERAL_LEAST <= size;
+			     at += LINE_MOST)
+				list_add(arena, &literals,
+					 arena_copy(arena, *line + at, MIN(size - at, LINE_MOST)));
+	}
+	return literals;
+}
+
+/*
+ * Each byte of text has a byte of marks, with a bit for each alphabet that hides it. So secrets may
+ * overlap, no stretch is walked twice, and the last mark says what the next piece may continue.
+ */
+static void mark(void *context, struct sighting sighting)
+{
+	struct masker *masker = context;
+	char *marks = masker->marks.data;
+	char bit = (char)(1 << sighting.alphabet);
+	size_t at = sighting.start;
+
+	for (; at < sighting.start + sighting.size; at++)
+		marks[at] |= 1 << ALPHABET_NONE;
+	for (; at < masker->text.size && !(marks[at] & bit) &&
+	       alphabet_has(sighting.alphabet, masker->text.data + at);
+	     at++)
+		marks[at] |= bit;
+	if (at > sighting.start)
+		marks[at - 1] |= bit;
+}
+
+static void mark_literals(struct masker *masker, size_t to)
+{
+	const char *text = masker->text.data;
+
+	list_each(literal, masker->literals) {
+		size_t size = strlen(*literal), end = MIN(masker->text.size, to + size - 1);
+		const char *found;
+
+		for (size_t at = masker->done;
+		     (found = memmem(text + at, end - at, *literal, size));) {
+			at = (size_t)(found - text) + size;
+			mark(masker, (struct sighting){ at - size, size });
+		}
+	}
+}
+
+static void drop_front(struct buf *buf, size_t size)
+{
+	memmove(buf->data, buf->data + size, buf->size - size);
+	buf_cut(buf, buf->size - size);
+}
+
+static void let_out(struct masker *masker, size_t to, struct buf *out)
+{
+	const char *marks = masker->marks.data;
+
+	mark_literals(masker, to);
+	shapes_scan(buf_span(&masker->text), masker->done, to, mark, masker);
+	for (size_t at = masker->done, end; at < to; at = end) {
+		bool hidden = marks[at];
+
+		for (end = at; end < to && (bool)marks[end] == hidden;)
+			end++;
+		if (!hidden) {
+			buf_add(out, masker->text.data + at, end - at);
+		} else if (!masker->hiding) {
+			buf_puts(out, MASK);
+			masker->count++;
+		}
+		masker->hiding = hidden;
+	}
+	masker->done = MIN(to, SHAPE_BEHIND);
+	drop_front(&masker->text, to - masker->done);
+	drop_front(&masker->marks, to - masker->done);
+}
+
+void masker_add(struct masker *masker, struct span piece, struct buf *out)
+{
+	/* One more than a shape can see, so that a secret's first byte is there when it is found.
+	 */
+	const size_t held_back = SHAPE_AHEAD + 1;
+	size_t before = masker->text.size;
+
+	buf_add(&masker->text, piece.data, piece.size);
+	memset(buf_reserve(&masker->marks, piece.size), 0, piece.size);
+	buf_commit(&masker->marks, piece.size);
+	for (enum alphabet alphabet = 0; before && alphabet < ALPHABET_COUNT; alphabet++)
+		if (masker->marks.data[before - 1] & 1 << alphabet)
+			mark(masker, (struct sighting){ before, 0, alphabet });
+	if (masker->text.size >= 2 * held_back)
+		let_out(masker, masker->text.size - held_back, out);
+}
+
+void masker_finish(struct masker *masker, struct buf *out)
+{
+	if (masker->text.size)
+		let_out(masker, masker->text.size, out);
+}
+
+void release_masker(struct masker *masker)
+{
+	release_buf(&masker->text);
+	release_buf(&masker->marks);
+}
+
+size_t mask_widen_gap(struct span *before, struct span *after)
+{
+	size_t trimmed = 0, skipped = shape_key_remainder(*after);
+
+	while (trimmed < MIN(before->size, LINE_MOST) &&
+	       before->data[before->size - trimmed - 1] != '\n')
+		trimmed++;
+	for (size_t most = MIN(after->size, skipped + LINE_MOST); skipped < most;)
+		if (after->data[skipped++] == '\n')
+			break;
+	before->size -= trimmed;
+	if (skipped)
+		*after = (struct span){ after->data + skipped, after->size - skipped };
+	return trimmed + skipped;
+}
+
+const char *mask_text(struct arena *arena, const struct strings *literals, const char *text)
+{
+	scoped(masker) struct masker masker = { literals };
+	scoped(buf) struct buf out = { 0 };
+
+	masker_add(&masker, span_of(text), &out);
+	masker_finish(&masker, &out);
+	return buf_keep(arena, &out);
+}
+
+/* The name in "--name=value" or "--name", if the name says secret; otherwise an empty span. */
+static struct span secret_flag(const char *word)
+{
+	struct span name = { word, strcspn(word, "= ") };
+
+	if (!text_starts(word, "--") || word[name.size] == ' ' || !shape_names_secret(name))
+		name.size = 0;
+	return name;
+}
+
+static struct json_object *mask_value(struct arena *arena, const struct strings *literals,
+				      struct json_object *value, bool named_secret);
+
+static struct json_object *mask_array(struct arena *arena, const struct strings *literals,
+				      struct json_object *array)
+{
+	struct json_object *copy = json_new_array();
+	bool after_flag = false;
+
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct json_object *item = json_object_array_get_idx(array, i);
+		const char *word = json_object_is_type(item, json_type_string)
+					   ? json_object_get_string(item)
+					   : "";
+		struct span flag = secret_flag(word);
+
+		/* As one word of a command line, the value runs to the end whatever it holds. */
+		if (flag.size && word[flag.size]) {
+			word = arena_printf(arena, "%.*s=" MASK, (int)flag.size, word);
+			json_push(copy, json_text(mask_text(arena, literals, word)));
+		} else {
+			json_push(copy,
+				  mask_value(arena, literals, item, after_flag && *word != '-'));
+		}
+		after_flag = flag.size && !word[flag.size];
+	}
+	return copy;
+}
+
+static struct json_object *mask_value(struct arena *arena, const struct strings *literals,
+				      struct json_object *value, bool named_secret)
+{
+	if (json_object_is_type(value, json_type_string))
+		return json_text(
+			named_secret ? MASK
+				     : mask_text(arena, literals, json_object_get_string(value)));
+	if (json_object_is_type(value, json_type_array))
+		return mask_array(arena, literals, value);
+	if (!json_object_is_type(value, json_type_object))
+		return json_object_get(value);
+
+	struct json_object *copy = json_new_object();
+	json_object_object_foreach(value, key, member) {
+		scoped(json) struct json_object *name = json_text(mask_text(arena, literals, key));
+
+		json_set(copy, json_object_get_string(name),
+			 mask_value(arena, literals, member, shape_names_secret(span_of(key))));
+	}
+	return copy;
+}
+
+struct json_object *mask_json(const struct strings *literals, struct json_object *value)
+{
+	scoped(arena) struct arena arena = { 0 };
+
+	return mask_value(&arena, literals, value, false);
+}

@@ -1,0 +1,20 @@
+needs = [store]
+control = declare_dependency(
+  link_with: static_library(
+    'control',
+    files(
+      'collect.c',
+      'evidence.c',
+      'ledger.c',
+      'mask.c',
+      'places.c',
+      'presence.c',
+      'record.c',
+      'runner.c',
+      'shapes.c',
+      'status.c',
+    ),
+    dependencies: needs,
+  ),
+  dependencies: needs,
+)

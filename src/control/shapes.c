@@ -1,0 +1,404 @@
+#include "control/shapes.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/list.h"
+
+enum {
+	NAME_MAX_SIZE = 96,
+	RANDOM_LEAST = 16, /* how long a value must be where its name is only a hint */
+};
+
+/* The unread part of the text, never longer than SHAPE_AHEAD. Past its end it reads as NULs. */
+struct cursor {
+	const char *text;
+	size_t at, end;
+};
+
+static unsigned char peek(const struct cursor *cursor, size_t ahead)
+{
+	return cursor->at + ahead < cursor->end ? (unsigned char)cursor->text[cursor->at + ahead]
+						: 0;
+}
+
+static struct span rest(const struct cursor *cursor)
+{
+	return (struct span){ cursor->text + cursor->at, cursor->end - cursor->at };
+}
+
+static bool skip(struct cursor *cursor, const char *expected)
+{
+	size_t size = 0;
+
+	for (; expected[size]; size++)
+		if (peek(cursor, size) != (unsigned char)expected[size])
+			return false;
+	cursor->at += size;
+	return true;
+}
+
+static struct span skip_while(struct cursor *cursor, bool (*fits)(unsigned char), size_t most)
+{
+	struct span skipped = { rest(cursor).data, 0 };
+
+	while (skipped.size < most && fits(peek(cursor, skipped.size)))
+		skipped.size++;
+	cursor->at += skipped.size;
+	return skipped;
+}
+
+static bool is_one_of(unsigned char byte, const char *bytes)
+{
+	return byte && strchr(bytes, byte);
+}
+
+static bool in_alnum(unsigned char byte)
+{
+	return isalnum(byte);
+}
+
+static bool in_capitals(unsigned char byte)
+{
+	return isupper(byte) || isdigit(byte);
+}
+
+static bool in_token(unsigned char byte)
+{
+	return isalnum(byte) || byte == '_' || byte == '-';
+}
+
+static bool in_dotted(unsigned char byte)
+{
+	return in_token(byte) || byte == '.';
+}
+
+static bool in_word(unsigned char byte)
+{
+	return byte > ' ' && byte != '"' && byte != '\'';
+}
+
+static bool in_base64(unsigned char byte)
+{
+	return isalnum(byte) || is_one_of(byte, "+/=");
+}
+
+static bool in_blank(unsigned char byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+static bool in_line_break(unsigned char byte)
+{
+	return isspace(byte) || byte == '\\';
+}
+
+static bool in_pem_label(unsigned char byte)
+{
+	return in_capitals(byte) || byte == ' ';
+}
+
+static bool in_authority(unsigned char byte)
+{
+	return in_word(byte) && byte != '/';
+}
+
+bool alphabet_has(enum alphabet alphabet, const char *at)
+{
+	unsigned char byte = (unsigned char)*at;
+
+	switch (alphabet) {
+	case ALPHABET_TOKEN:
+		return in_token(byte);
+	case ALPHABET_DOTTED:
+		return in_dotted(byte);
+	case ALPHABET_WORD:
+		return in_word(byte);
+	case ALPHABET_IN_SINGLE_QUOTES:
+		return byte >= ' ' && byte != '\'';
+	case ALPHABET_IN_DOUBLE_QUOTES:
+		return byte >= ' ' && (byte != '"' || at[-1] == '\\');
+	case ALPHABET_PEM:
+		return in_base64(byte) || in_line_break(byte);
+	default:
+		return false;
+	}
+}
+
+/* Keys that announce themselves by a prefix. */
+
+static const struct vendor {
+	const char *prefix;
+	bool (*fits)(unsigned char); /* the first bytes after it */
+	size_t least;
+	enum alphabet alphabet;
+} vendors[] = {
+	{ "AKIA", in_capitals, 16, ALPHABET_TOKEN }, /* AWS */
+	{ "ASIA", in_capitals, 16, ALPHABET_TOKEN },
+	{ "AIza", in_token, 30, ALPHABET_TOKEN }, /* Google */
+	{ "GOCSPX-", in_token, 20, ALPHABET_TOKEN },
+	{ "ya29.", in_token, 20, ALPHABET_DOTTED },
+	{ "ghp_", in_alnum, 20, ALPHABET_TOKEN }, /* GitHub */
+	{ "gho_", in_alnum, 20, ALPHABET_TOKEN },
+	{ "ghu_", in_alnum, 20, ALPHABET_TOKEN },
+	{ "ghs_", in_alnum, 20, ALPHABET_TOKEN },
+	{ "ghr_", in_alnum, 20, ALPHABET_TOKEN },
+	{ "github_pat_", in_token, 20, ALPHABET_TOKEN },
+	{ "glpat-", in_token, 20, ALPHABET_DOTTED }, /* GitLab */
+	{ "sk-ant-", in_token, 16, ALPHABET_TOKEN }, /* Anthropic */
+	{ "sk-", in_alnum, 20, ALPHABET_TOKEN },     /* OpenAI and others */
+	{ "sk-proj-", in_token, 16, ALPHABET_TOKEN },
+	{ "sk-svcacct-", in_token, 16, ALPHABET_TOKEN },
+	{ "sk-admin-", in_token, 20, ALPHABET_TOKEN },
+	{ "sk-or-v1-", in_token, 20, ALPHABET_TOKEN }, /* OpenRouter */
+	{ "gsk_", in_alnum, 40, ALPHABET_TOKEN },      /* Groq */
+	{ "xai-", in_alnum, 40, ALPHABET_TOKEN },      /* xAI */
+	{ "hf_", in_alnum, 30, ALPHABET_TOKEN },       /* Hugging Face */
+	{ "sk_live_", in_alnum, 16, ALPHABET_TOKEN },  /* Stripe */
+	{ "sk_test_", in_alnum, 16, ALPHABET_TOKEN },
+	{ "rk_live_", in_alnum, 16, ALPHABET_TOKEN },
+	{ "whsec_", in_alnum, 24, ALPHABET_TOKEN },
+	{ "xoxb-", in_token, 10, ALPHABET_TOKEN }, /* Slack */
+	{ "xoxp-", in_token, 10, ALPHABET_TOKEN },
+	{ "xoxa-", in_token, 10, ALPHABET_TOKEN },
+	{ "xapp-1-", in_token, 20, ALPHABET_TOKEN },
+	{ "npm_", in_alnum, 30, ALPHABET_TOKEN },
+	{ "pypi-AgE", in_token, 30, ALPHABET_TOKEN },
+	{ "dckr_pat_", in_token, 20, ALPHABET_TOKEN },	     /* Docker */
+	{ "dop_v1_", in_alnum, 30, ALPHABET_TOKEN },	     /* DigitalOcean */
+	{ "shpat_", in_alnum, 30, ALPHABET_TOKEN },	     /* Shopify */
+	{ "hvs.", in_token, 24, ALPHABET_TOKEN },	     /* Vault */
+	{ "SG.", in_token, 22, ALPHABET_DOTTED },	     /* SendGrid */
+	{ "AGE-SECRET-KEY-", in_alnum, 30, ALPHABET_TOKEN }, /* age */
+};
+
+static bool find_vendor_key(struct cursor cursor, struct sighting *out)
+{
+	char first = (char)peek(&cursor, 0);
+
+	array_each(vendor, vendors) {
+		struct cursor body = cursor;
+
+		if (*vendor->prefix == first && skip(&body, vendor->prefix) &&
+		    skip_while(&body, vendor->fits, vendor->least).size == vendor->least) {
+			*out = (struct sighting){ cursor.at, body.at - cursor.at,
+						  vendor->alphabet };
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_jwt(struct cursor cursor, struct sighting *out)
+{
+	*out = (struct sighting){ cursor.at, 0, ALPHABET_DOTTED };
+	return skip(&cursor, "eyJ") && skip_while(&cursor, in_alnum, 1024).size >= 8 &&
+	       skip(&cursor, ".") && skip_while(&cursor, in_dotted, 8).size == 8;
+}
+
+/* Private keys in PEM's armour. */
+
+static bool skip_armour(struct cursor *cursor, const char *opening)
+{
+	if (!skip(cursor, opening))
+		return false;
+	struct span label = skip_while(cursor, in_pem_label, 64);
+	return memmem(label.data, label.size, "PRIVATE KEY", strlen("PRIVATE KEY")) &&
+	       skip(cursor, "-----");
+}
+
+/* Only as far as the next dashes, so that no byte is searched twice. */
+static bool skip_to_key_end(struct cursor *cursor)
+{
+	const char *dashes = memmem(rest(cursor).data, rest(cursor).size, "-----", 5);
+
+	if (!dashes)
+		return false;
+	cursor->at = (size_t)(dashes - cursor->text);
+	return skip_armour(cursor, "-----END ");
+}
+
+static bool find_private_key(struct cursor cursor, struct sighting *out)
+{
+	size_t start = cursor.at;
+
+	if (!skip_armour(&cursor, "-----BEGIN "))
+		return false;
+	struct cursor whole = cursor;
+	if (skip_to_key_end(&whole)) {
+		*out = (struct sighting){ start, whole.at - start };
+		return true;
+	}
+
+	/* Either a key that was cut short, or a mere mention of the armour. */
+	*out = (struct sighting){ start, cursor.at - start, ALPHABET_PEM };
+	skip_while(&cursor, in_line_break, 64);
+	return skip_while(&cursor, in_base64, RANDOM_LEAST).size == RANDOM_LEAST;
+}
+
+size_t shape_key_remainder(struct span text)
+{
+	struct cursor cursor = { text.data, 0, MIN(text.size, SHAPE_AHEAD) };
+
+	return text.size && skip_to_key_end(&cursor) ? cursor.at : 0;
+}
+
+static bool find_url_password(struct cursor cursor, struct sighting *out)
+{
+	if (!skip(&cursor, "://"))
+		return false;
+	struct span authority = skip_while(&cursor, in_authority, SHAPE_AHEAD);
+	const char *at = memrchr(authority.data, '@', authority.size);
+	const char *colon = at ? memchr(authority.data, ':', (size_t)(at - authority.data)) : NULL;
+	if (!colon)
+		return false;
+	*out = (struct sighting){ (size_t)(colon + 1 - cursor.text), (size_t)(at - colon - 1) };
+	return true;
+}
+
+/* Values that their names give away. */
+
+/* Whether text, whatever its case, is one of the space-separated words, or else ends with one. */
+static bool matches(struct span text, const char *words, bool whole)
+{
+	for (size_t size; (size = strcspn(words, " ")); words += size + (words[size] == ' '))
+		if ((whole ? text.size == size : text.size >= size) &&
+		    strncasecmp(text.data + text.size - size, words, size) == 0)
+			return true;
+	return false;
+}
+
+/* Takes "Key" off "apiKey", and "KEY" off "API_KEY". */
+static struct span take_last_word(struct span *name)
+{
+	const unsigned char *bytes = (const unsigned char *)name->data;
+	size_t end = name->size, start;
+
+	while (end && !isalpha(bytes[end - 1]))
+		end--;
+	for (start = end; start && isalpha(bytes[start - 1]); start--)
+		if (start < end && isupper(bytes[start]) && islower(bytes[start - 1]))
+			break;
+	name->size = start;
+	return (struct span){ name->data + start, end - start };
+}
+
+static bool word_says_secret(struct span word)
+{
+	return matches(word, "secret token password passwd passphrase apikey credentials", false) ||
+	       matches(word, "key", true);
+}
+
+bool shape_names_secret(struct span name)
+{
+	struct span last = take_last_word(&name), word = take_last_word(&name);
+
+	/* Alone, these are everyday words: sort --key=2, PWD=/home, pass=12. */
+	if (matches(last, "key pass pwd", true))
+		return word.size && !matches(word, "public primary foreign sort cache", true);
+	if (matches(last, "file path dir url id name type size length count limit", true))
+		return false;
+	for (; word.size; word = take_last_word(&name))
+		if (word_says_secret(word))
+			return true;
+	return word_says_secret(last);
+}
+
+static bool looks_random(struct cursor cursor)
+{
+	struct span value = skip_while(&cursor, in_word, 64);
+	bool has_digit = false;
+
+	for (size_t i = 0; i < value.size; i++)
+		has_digit |= isdigit((unsigned char)value.data[i]) != 0;
+	return has_digit && value.size >= RANDOM_LEAST;
+}
+
+/* Such as true, $TOKEN, or the rest of "==". */
+static bool is_no_value(struct cursor cursor)
+{
+	if (peek(&cursor, 0) == '$')
+		return isupper(peek(&cursor, 1)) || is_one_of(peek(&cursor, 1), "{(");
+	return is_one_of(peek(&cursor, 0), "=>") ||
+	       matches(skip_while(&cursor, in_token, 6), "true false null none", true);
+}
+
+static bool skip_scheme(struct cursor *cursor)
+{
+	struct cursor after = *cursor;
+
+	if (!matches(skip_while(&after, in_alnum, 7), "bearer basic token", true) ||
+	    !skip(&after, " "))
+		return false;
+	*cursor = after;
+	return true;
+}
+
+/* NAME=value, "name": "value", name = "value", Name: value, --name value and Bearer value. */
+static bool find_named_value(struct cursor cursor, struct sighting *out)
+{
+	struct span name = skip_while(&cursor, in_dotted, NAME_MAX_SIZE);
+	bool name_quoted = skip(&cursor, "\"") || skip(&cursor, "\\\"") || skip(&cursor, "'");
+	bool spaced = skip_while(&cursor, in_blank, 32).size;
+	bool equals = skip(&cursor, "="), colon = !equals && skip(&cursor, ":");
+
+	if (!equals && !colon) {
+		*out = (struct sighting){ cursor.at, 0, ALPHABET_WORD };
+		return spaced &&
+		       (*name.data == '-' ? shape_names_secret(name)
+					  : matches(name, "bearer basic", true)) &&
+		       looks_random(cursor);
+	}
+	spaced |= skip_while(&cursor, in_blank, 32).size > 0;
+	enum alphabet alphabet = skip(&cursor, "\"")	 ? ALPHABET_IN_DOUBLE_QUOTES
+				 : skip(&cursor, "'")	 ? ALPHABET_IN_SINGLE_QUOTES
+				 : skip(&cursor, "\\\"") ? ALPHABET_WORD
+							 : ALPHABET_NONE;
+	bool plain = (equals && !spaced) || (alphabet && (equals || name_quoted));
+	bool secret;
+
+	if (matches(name, "authorization", false))
+		secret = skip_scheme(&cursor) || looks_random(cursor);
+	else if (shape_names_secret(name))
+		secret = plain || (spaced && looks_random(cursor));
+	else
+		secret = plain && equals && matches(name, "key -key", false) &&
+			 name.size <= strlen("--key") && looks_random(cursor);
+	*out = (struct sighting){ cursor.at, 0, alphabet ? alphabet : ALPHABET_WORD };
+	return secret && !is_no_value(cursor);
+}
+
+/* Whether a word may start here. What ends an escape (\n, %3D, a colour) is no part of one. */
+static bool starts_word(const char *text, size_t at)
+{
+	if (!at || !isalnum((unsigned char)text[at - 1]))
+		return true;
+	if ((at >= 2 && text[at - 2] == '\\') || (at >= 3 && text[at - 3] == '%'))
+		return true;
+	if (text[at - 1] != 'm' && text[at - 1] != 'K')
+		return false;
+	for (size_t back = 2; back <= MIN(at, SHAPE_BEHIND); back++)
+		if (!is_one_of((unsigned char)text[at - back], "0123456789;"))
+			return text[at - back] == '[';
+	return false;
+}
+
+void shapes_scan(struct span text, size_t from, size_t to,
+		 void (*report)(void *context, struct sighting sighting), void *context)
+{
+	for (size_t at = from; at < to; at++) {
+		struct cursor cursor = { text.data, at, MIN(text.size, at + SHAPE_AHEAD) };
+		unsigned char byte = (unsigned char)text.data[at];
+		struct sighting found;
+
+		if ((byte == ':' && find_url_password(cursor, &found)) ||
+		    (byte == '-' && find_private_key(cursor, &found)) ||
+		    (isalpha(byte) && starts_word(text.data, at) &&
+		     (find_vendor_key(cursor, &found) || find_jwt(cursor, &found))))
+			report(context, found);
+		if (in_dotted(byte) && !(at && in_dotted((unsigned char)text.data[at - 1])) &&
+		    find_named_value(cursor, &found))
+			report(context, found);
+	}
+}
