@@ -27,8 +27,20 @@ static int compare_strings(const void *a, const void *b)
 
 void strings_sort(struct strings *list)
 {
+	size_t kept = 0;
+
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare_strings);
+	list_each(item, list)
+		if (!kept || strcmp(list->items[kept - 1], *item) != 0)
+			list->items[kept++] = *item;
+	list->count = kept;
+}
+
+bool strings_search(const struct strings *list, const char *text)
+{
+	return list->count &&
+	       bsearch(&text, list->items, list->count, sizeof(*list->items), compare_strings);
 }
 
 struct strings strings_split(struct arena *arena, const char *text, char separator)

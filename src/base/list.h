@@ -44,7 +44,12 @@ struct strings {
 };
 
 bool strings_have(const struct strings *list, const char *text);
+
+/* Sorts, and drops repeats. */
 void strings_sort(struct strings *list);
+
+/* Like strings_have(), for a list that is sorted. */
+bool strings_search(const struct strings *list, const char *text);
 
 /* The pieces of text between separators; empty pieces are left out. */
 struct strings strings_split(struct arena *arena, const char *text, char separator);
