@@ -1,0 +1,48 @@
+#include "cage/cage.h"
+
+#include <fcntl.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+
+#include "base/scoped.h"
+#include "cage/init.h"
+#include "cage/namespaces.h"
+
+int cage_launch(const struct launch *launch, struct cage *out, struct error *err)
+{
+	int channel[2], starter[2];
+	struct identity outside;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
+		return fail_errno(err, "cannot make a socket pair");
+	out->channel = channel[0];
+	scoped(fd) int inner_channel = channel[1];
+	if (pipe2(starter, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	out->starter = starter[1];
+	scoped(fd) int inner_starter = starter[0];
+
+	pid_t pid = namespaces_fork(&out->pidfd, &outside, err);
+	if (pid == 0)
+		init_main(launch, &outside, inner_channel, inner_starter);
+	return pid < 0 ? -1 : 0;
+}
+
+int cage_start(struct cage *cage, struct error *err)
+{
+	/* A byte, not an end of file: the supervisor's death must not start the command. */
+	if (write(cage->starter, "", 1) != 1)
+		return fail_errno(err, "cannot start the command");
+	return 0;
+}
+
+void release_cage(struct cage *cage)
+{
+	release_fd(&cage->starter);
+	release_fd(&cage->channel);
+	if (cage->pidfd >= 0) {
+		pidfd_send_signal(cage->pidfd, SIGKILL, NULL, 0);
+		namespaces_reap(cage->pidfd);
+	}
+	release_fd(&cage->pidfd);
+}

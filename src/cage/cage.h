@@ -1,0 +1,43 @@
+/*
+ * A cage, from outside. cage_launch() returns at once, so that the caller can write the record
+ * while the cage is built. The cage then reports on its channel; after REPORT_READY the command
+ * waits for cage_start(). The cage dies with the thread that launched it.
+ */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "cage/cgroup.h"
+#include "cage/channel.h"
+#include "cage/plan.h"
+
+/* As a standard stream: the cage's own terminal. */
+enum {
+	STREAM_TERMINAL = -1
+};
+
+struct launch {
+	const struct plan *plan;
+	const struct cgroup *cgroup;
+	int streams[3];		/* borrowed; the only descriptors that the command gets */
+	const char *input_path; /* if set, streams[0] is this file, and is opened anew read-only */
+
+	/* The caller's, as they were before the supervisor changed its own. */
+	sigset_t signal_mask;
+	struct rlimit file_limit;
+};
+
+struct cage {
+	int pidfd;
+	int channel;
+	int starter;
+};
+
+#define CAGE_NONE ((struct cage){ -1, -1, -1 })
+
+int cage_launch(const struct launch *launch, struct cage *out, struct error *err);
+int cage_start(struct cage *cage, struct error *err);
+
+/* Kills whatever is left, and waits until it is gone. */
+void release_cage(struct cage *cage);

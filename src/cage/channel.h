@@ -1,0 +1,50 @@
+/*
+ * What a supervisor and its cage say to each other, over a socket pair. Both ends are durward's
+ * own code: the command loses the socket when it is executed.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum message_type {
+	/* From the supervisor. */
+	ORDER_SIGNAL,	    /* number: for the command */
+	ORDER_SIGNAL_GROUP, /* number: for the command's process group */
+	ORDER_SIGNAL_ALL,   /* number: for everything in the cage */
+	ORDER_FREEZE,
+	ORDER_THAW,
+
+	/* From the cage. */
+	REPORT_READY,  /* the command is locked down; comes with the terminal's master, if any */
+	REPORT_FAILED, /* error: the cage could not be built or kept up, and is ending */
+	REPORT_EXEC_FAILED, /* number: errno */
+	REPORT_STOPPED,	    /* by a signal */
+	REPORT_FROZEN,
+	REPORT_RESTORED, /* number: the guard that was put back */
+	REPORT_STALE,	 /* number: the mount whose file the host replaced */
+	REPORT_EXITED, /* number: the wait status; usage. Nothing in the cage is alive but pid 1 */
+};
+
+struct usage {
+	int64_t user_ms, system_ms;
+	int64_t peak_memory; /* bytes, of the largest process */
+};
+
+struct message {
+	enum message_type type;
+	int number;
+	struct usage usage;
+	struct error error;
+};
+
+/* fd is a descriptor to pass along, or -1. Blocks while the other end is behind. */
+int channel_send(int channel, const struct message *message, int fd);
+
+/* A message with nothing but a number. */
+int channel_tell(int channel, enum message_type type, int number);
+
+/* Blocks. Returns false once the other end is gone. *fd is what came along, or -1. */
+bool channel_receive(int channel, struct message *message, int *fd);

@@ -1,0 +1,37 @@
+/* The command's own process, between its fork from pid 1 and its execution. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "cage/cage.h"
+#include "cage/landlock.h"
+
+struct command_setup {
+	const struct launch *launch;
+	int channel, starter;
+	struct landlock landlock;
+	mode_t umask;
+	int input;	   /* launch->input_path, opened anew; or -1 */
+	int master, slave; /* of the cage's terminal; or -1 */
+};
+
+/* The calls up to command_main() are for pid 1. */
+struct command_setup command_setup(const struct launch *launch, int channel, int starter);
+
+/*
+ * While the host's files are in reach. A descriptor lets its holder change the file's mode, and on
+ * older kernels truncate it, unless it was opened through a read-only mount.
+ */
+int command_reopen_input(struct command_setup *setup, struct error *err);
+
+/* Inside the cage's root. The terminal becomes the one that pid 1's session controls. */
+int command_open_terminal(struct command_setup *setup, struct error *err);
+
+/* After the fork: closes what only the command needs. */
+void command_let_go(struct command_setup *setup);
+
+/* After the command's end: the caller's input goes on from where the command left off. */
+void command_hand_back_input(const struct command_setup *setup);
+
+/* Locks itself down, reports, waits for the word to start, and executes the command. */
+__attribute__((noreturn)) void command_main(const struct command_setup *setup);

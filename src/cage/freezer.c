@@ -1,0 +1,124 @@
+#include "cage/freezer.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "base/list.h"
+
+struct tasks {
+	LIST_OF(pid_t);
+};
+
+static bool tasks_have(const struct tasks *tasks, pid_t task)
+{
+	list_each(other, tasks)
+		if (*other == task)
+			return true;
+	return false;
+}
+
+/* Returns whether the task was running until now. */
+static bool hold_task(struct arena *arena, pid_t task, struct tasks *signalled)
+{
+	bool seized = ptrace(PTRACE_SEIZE, task, 0, 0) == 0;
+
+	if (ptrace(PTRACE_INTERRUPT, task, 0, 0) == 0 || tasks_have(signalled, task))
+		return seized;
+	/* It has a debugger, which is frozen too: so the signal holds it, whatever follows. */
+	list_add(arena, signalled, task);
+	syscall(SYS_tkill, task, SIGSTOP);
+	return true;
+}
+
+static pid_t next_id(DIR *dir)
+{
+	for (struct dirent *entry; (entry = readdir(dir));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 1)
+			return id;
+	}
+	return 0;
+}
+
+/* Returns how many tasks were running until now, or -1. */
+static int hold_all(struct arena *arena, struct tasks *signalled)
+{
+	scoped(arena) struct arena scratch = { 0 };
+	scoped(dir) DIR *proc = opendir("/proc");
+	int caught = 0;
+
+	if (!proc)
+		return -1;
+	for (pid_t pid; (pid = next_id(proc));) {
+		scoped(dir) DIR *threads = opendir(arena_printf(&scratch, "/proc/%d/task", pid));
+
+		if (!threads && errno != ENOENT && errno != ESRCH)
+			return -1;
+		for (pid_t task; threads && (task = next_id(threads));)
+			caught += hold_task(arena, task, signalled);
+	}
+	return caught;
+}
+
+static long newest_pid(void)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct error ignored;
+	struct span load;
+
+	if (file_read(&arena, AT_FDCWD, "/proc/loadavg", 256, &load, &ignored) < 0)
+		return -1;
+	const char *last = strrchr(load.data, ' ');
+	return last ? strtol(last, NULL, 10) : -1;
+}
+
+static void *hold_until_released(void *context)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct freezer *freezer = context;
+	struct tasks signalled = { 0 };
+	long before;
+	int caught;
+
+	/* A task that forks and exits at once could slip through a pass; it cannot hide its pids.
+	 */
+	do {
+		before = newest_pid();
+		caught = before < 0 ? -1 : hold_all(&arena, &signalled);
+	} while (caught > 0 || (caught == 0 && newest_pid() != before));
+	freezer->cause = caught < 0 ? errno : 0;
+	sem_post(&freezer->frozen);
+	TEMP_FAILURE_RETRY(sem_wait(&freezer->released));
+	list_each(task, &signalled)
+		syscall(SYS_tkill, *task, SIGCONT);
+	return NULL;
+}
+
+int freezer_hold(struct freezer *freezer, struct error *err)
+{
+	if (freezer->holds++)
+		return 0;
+	sem_init(&freezer->frozen, 0, 0);
+	sem_init(&freezer->released, 0, 0);
+	errno = pthread_create(&freezer->thread, NULL, hold_until_released, freezer);
+	if (errno) {
+		freezer->holds = 0;
+		return fail_errno(err, "cannot freeze the cage");
+	}
+	TEMP_FAILURE_RETRY(sem_wait(&freezer->frozen));
+	errno = freezer->cause;
+	return errno ? fail_errno(err, "cannot freeze the cage") : 0;
+}
+
+void freezer_release(struct freezer *freezer)
+{
+	if (freezer->holds == 0 || --freezer->holds)
+		return;
+	sem_post(&freezer->released);
+	pthread_join(freezer->thread, NULL);
+}

@@ -1,0 +1,233 @@
+#include "cage/init.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "cage/command.h"
+#include "cage/freezer.h"
+#include "cage/guards.h"
+#include "cage/mounts.h"
+
+struct init {
+	struct arena arena;
+	struct command_setup setup;
+	struct guards guards;
+	struct freezer freezer;
+	int signals;
+	pid_t command;
+	int status;
+	bool ended;
+};
+
+static int compare_fds(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+/* 0 to 2 stay until the command is forked, so that nothing opened here takes their places. */
+static int close_other_fds(const struct command_setup *setup, const struct cgroup *cgroup)
+{
+	const int *streams = setup->launch->streams;
+	int kept[] = {
+		setup->channel, setup->starter, streams[0], streams[1], streams[2], -1, -1, -1
+	};
+	unsigned next = STDERR_FILENO + 1;
+
+	if (cgroup->version)
+		memcpy(kept + 5, cgroup->entry, sizeof(cgroup->entry));
+	qsort(kept, ARRAY_SIZE(kept), sizeof(*kept), compare_fds);
+	array_each(fd, kept) {
+		if (*fd <= STDERR_FILENO)
+			continue;
+		if ((unsigned)*fd > next && close_range(next, (unsigned)*fd - 1, 0) < 0)
+			return -1;
+		next = (unsigned)*fd + 1;
+	}
+	return close_range(next, ~0U, 0);
+}
+
+/* This process is a copy of the supervisor, with every key that the caller has exported. */
+static void wipe_environment(void)
+{
+	for (char **variable = environ; *variable; variable++)
+		explicit_bzero(*variable, strlen(*variable));
+}
+
+static int listen_for_signals(struct init *init)
+{
+	sigset_t wanted;
+
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGCHLD);
+	sigaddset(&wanted, SIGIO);
+	/* Were SIGCHLD ignored, as a caller may leave it, the kernel would discard exit statuses.
+	 */
+	if (signal(SIGCHLD, SIG_DFL) == SIG_ERR || sigprocmask(SIG_SETMASK, &wanted, NULL) < 0)
+		return -1;
+	init->signals = signalfd(-1, &wanted, SFD_CLOEXEC);
+	return init->signals;
+}
+
+static int build(struct init *init, const struct identity *outside, struct error *err)
+{
+	struct command_setup *setup = &init->setup;
+	const struct launch *launch = setup->launch;
+	const struct plan *plan = launch->plan;
+
+	/* If the supervisor died before this, the command never gets its word to start. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || close_other_fds(setup, launch->cgroup) < 0 ||
+	    listen_for_signals(init) < 0 || setsid() < 0)
+		return fail_errno(err, "cannot start the cage's first process");
+	/* The ids are mapped first: the files of a process that is not dumpable belong to root. */
+	if (namespaces_enter(outside, err) < 0)
+		return -1;
+	if (prctl(PR_SET_DUMPABLE, 0) < 0)
+		return fail_errno(err, "cannot close the cage's first process to debuggers");
+	wipe_environment();
+	setup->umask = umask(0);
+
+	if (landlock_create(plan->landlock_abi, &setup->landlock, err) < 0 ||
+	    command_reopen_input(setup, err) < 0)
+		return -1;
+	scoped(fd) int root = mounts_build(plan, &setup->landlock, err);
+	if (root < 0 || guards_prepare(&init->arena, plan, root, &init->guards, err) < 0 ||
+	    mounts_enter(root, err) < 0 || guards_install(&init->arena, &init->guards, err) < 0 ||
+	    command_open_terminal(setup, err) < 0)
+		return -1;
+
+	init->command = cgroup_fork(launch->cgroup, err);
+	if (init->command == 0)
+		command_main(setup);
+	command_let_go(setup);
+	return init->command < 0 ? -1 : 0;
+}
+
+static int keep_guards(struct init *init, struct error *err)
+{
+	const struct plan *plan = init->guards.plan;
+	int channel = init->setup.channel;
+	int result = guards_check(&init->guards, err);
+
+	if (result > 0) {
+		result = freezer_hold(&init->freezer, err);
+		for (size_t i = 0; result >= 0 && i < plan->guards.count; i++)
+			if ((result = guards_restore(&init->guards, i, err)) > 0)
+				channel_tell(channel, REPORT_RESTORED, (int)i);
+		/* With a guard off, the cage stays frozen until it is killed. */
+		if (result >= 0)
+			freezer_release(&init->freezer);
+	}
+	for (size_t i = 0; i < plan->mounts.count; i++)
+		if (guards_grant_went_stale(&init->guards, i))
+			channel_tell(channel, REPORT_STALE, (int)i);
+	return result < 0 ? -1 : 0;
+}
+
+static void reap(struct init *init)
+{
+	int status;
+
+	/* __WNOTHREAD: the stops that the freezer's thread holds are not for collecting. */
+	for (pid_t pid;
+	     (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL | __WNOTHREAD)) > 0;) {
+		if (pid != init->command)
+			continue;
+		if (WIFSTOPPED(status)) {
+			channel_tell(init->setup.channel, REPORT_STOPPED, WSTOPSIG(status));
+		} else {
+			init->status = status;
+			init->ended = true;
+		}
+	}
+}
+
+static int obey(struct init *init, struct error *err)
+{
+	struct message order;
+	int no_fd;
+
+	if (!channel_receive(init->setup.channel, &order, &no_fd))
+		return fail(err, ERR_SYSTEM, "the supervisor is gone");
+	switch (order.type) {
+	case ORDER_SIGNAL_GROUP:
+		if (kill(-init->command, order.number) == 0)
+			return 0;
+		__attribute__((fallthrough));
+	case ORDER_SIGNAL:
+		kill(init->command, order.number);
+		return 0;
+	case ORDER_SIGNAL_ALL:
+		kill(-1, order.number);
+		return 0;
+	case ORDER_FREEZE:
+		if (freezer_hold(&init->freezer, err) < 0)
+			return -1;
+		channel_tell(init->setup.channel, REPORT_FROZEN, 0);
+		return 0;
+	case ORDER_THAW:
+		freezer_release(&init->freezer);
+		return 0;
+	default:
+		return fail(err, ERR_INVALID, "the cage was sent a report for an order");
+	}
+}
+
+static int serve(struct init *init, struct error *err)
+{
+	struct pollfd sources[] = { { init->signals, POLLIN }, { init->setup.channel, POLLIN } };
+
+	while (!init->ended) {
+		struct signalfd_siginfo info = { 0 };
+
+		if (TEMP_FAILURE_RETRY(poll(sources, ARRAY_SIZE(sources), -1)) < 0 ||
+		    (sources[0].revents && read(init->signals, &info, sizeof(info)) < 0))
+			return fail_errno(err, "cannot wait for the command");
+		if (info.ssi_signo == SIGCHLD)
+			reap(init);
+		if (info.ssi_signo == SIGIO && keep_guards(init, err) < 0)
+			return -1;
+		if (sources[1].revents && obey(init, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int64_t timeval_ms(struct timeval time)
+{
+	return time.tv_sec * 1000 + time.tv_usec / 1000;
+}
+
+/* Leaves nothing alive, so that the supervisor can look over the workspace undisturbed. */
+static struct usage end_the_rest(struct init *init)
+{
+	struct rusage used = { 0 };
+
+	kill(-1, SIGKILL);
+	while (init->freezer.holds)
+		freezer_release(&init->freezer);
+	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR)
+		continue;
+	getrusage(RUSAGE_CHILDREN, &used);
+	return (struct usage){ timeval_ms(used.ru_utime), timeval_ms(used.ru_stime),
+			       used.ru_maxrss * 1024 };
+}
+
+void init_main(const struct launch *launch, const struct identity *outside, int channel,
+	       int starter)
+{
+	struct init init = { .setup = command_setup(launch, channel, starter) };
+	struct message report = { REPORT_FAILED };
+
+	if (build(&init, outside, &report.error) == 0 && serve(&init, &report.error) == 0)
+		report = (struct message){ REPORT_EXITED, init.status, end_the_rest(&init) };
+	command_hand_back_input(&init.setup);
+	channel_send(channel, &report, -1);
+	/* The kernel kills whatever outlives pid 1. */
+	_exit(0);
+}

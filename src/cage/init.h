@@ -1,0 +1,12 @@
+/*
+ * The cage's pid 1. It builds the cage, starts the command, reaps, and carries out orders. It keeps
+ * the namespace's capabilities and stays outside Landlock, so nothing inside may reach it: it is
+ * not dumpable, and it handles no signal that a process could use against it.
+ */
+#pragma once
+
+#include "cage/cage.h"
+#include "cage/namespaces.h"
+
+__attribute__((noreturn)) void init_main(const struct launch *launch,
+					 const struct identity *outside, int channel, int starter);

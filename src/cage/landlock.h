@@ -1,0 +1,38 @@
+/*
+ * Landlock, the second wall behind the mounts: whatever descriptor or path the command comes by,
+ * it reads only below the cage's root and writes only where a rule says so.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum {
+	LANDLOCK_ABI_LEAST = 2,	  /* ABI 1 forbids every rename between directories */
+	LANDLOCK_ABI_SCOPES = 6,  /* signals and abstract sockets */
+	LANDLOCK_ABI_SOCKETS = 9, /* the host's pathname sockets */
+};
+
+enum landlock_grant {
+	LANDLOCK_READ,
+	LANDLOCK_DEVICE, /* read, write and control what is there; make and remove nothing */
+	LANDLOCK_WRITE,
+};
+
+struct landlock {
+	int ruleset;
+	int abi;
+};
+
+/* The kernel's ABI, or the lower one that DURWARD_LANDLOCK_ABI names. */
+int landlock_find_abi(int *abi, struct error *err);
+
+int landlock_create(int abi, struct landlock *out, struct error *err);
+
+/* Grants access to what fd refers to, and all below it. */
+int landlock_allow(const struct landlock *landlock, int fd, enum landlock_grant grant,
+		   struct error *err);
+
+/* For the calling thread and all that it starts. no_new_privs is set already. */
+int landlock_enforce(const struct landlock *landlock, struct error *err);

@@ -1,0 +1,170 @@
+#include "cage/mounts.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+int mount_restrict(int tree, unsigned attributes)
+{
+	struct mount_attr attr = { .attr_set = attributes };
+
+	return mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr));
+}
+
+int mount_copy(int fd, unsigned attributes)
+{
+	scoped(fd) int tree = open_tree(
+		fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+
+	return tree < 0 || mount_restrict(tree, attributes) < 0 ? -1 : take_fd(&tree);
+}
+
+int mount_attach(int tree, int target)
+{
+	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+int mount_new(const char *type, const char *const *options, unsigned attributes)
+{
+	scoped(fd) int context = fsopen(type, FSOPEN_CLOEXEC);
+
+	if (context < 0)
+		return -1;
+	for (; options && *options; options += 2)
+		if (fsconfig(context, FSCONFIG_SET_STRING, options[0], options[1], 0) < 0)
+			return -1;
+	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, attributes);
+}
+
+int mount_new_proc(unsigned attributes, struct error *err)
+{
+	int tree = mount_new("proc", NULL, attributes | MOUNT_ATTR_NOEXEC);
+
+	if (tree < 0 && errno == EPERM)
+		return fail(
+			err, ERR_UNSUPPORTED,
+			"cannot mount a private /proc, because a part of the host's is covered, "
+			"as in most containers; start durward outside the container");
+	return tree < 0 ? fail_errno(err, "cannot mount /proc") : tree;
+}
+
+static int make_tree(struct arena *arena, const struct mount *mount, struct error *err)
+{
+	/* On a device, read-only still lets data through; it stops root from changing the mode. */
+	unsigned attributes = MOUNT_ATTR_NOSUID | (mount->devices ? 0 : MOUNT_ATTR_NODEV) |
+			      (mount->writable ? 0 : MOUNT_ATTR_RDONLY);
+	int tree;
+
+	if (mount->kind == MOUNT_PROC)
+		return mount_new_proc(attributes, err);
+	if (mount->kind == MOUNT_DEVPTS) {
+		const char *options[] = { "mode", "0620", "ptmxmode", "0666", "max", "256", NULL };
+
+		tree = mount_new("devpts", options, attributes);
+	} else if (mount->kind == MOUNT_TMPFS) {
+		/* An empty file takes no space, but about 1 KiB of the kernel's memory. */
+		const char *options[] = { "size", arena_printf(arena, "%" PRId64, mount->size),
+					  "nr_inodes",
+					  arena_printf(arena, "%" PRId64, mount->size / 8192),
+					  NULL };
+
+		tree = mount_new("tmpfs", options, attributes);
+	} else {
+		/* The plan resolved this path. A symlink in it now is another agent's doing. */
+		scoped(fd) int source = open_exact(mount->source, O_PATH);
+
+		tree = source < 0 ? -1 : mount_copy(source, attributes);
+	}
+	return tree < 0 ? fail_errno(err, "cannot mount %s in the cage", mount->path) : tree;
+}
+
+/* Opens the directory that is to hold path, making it and its parents where they are missing. */
+static int open_parent(struct arena *arena, int root, const char *path)
+{
+	const char *parent = path_parent(arena, path);
+	int fd = open_beneath(root, parent + 1, O_PATH | O_DIRECTORY);
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	struct strings names = strings_split(arena, parent, '/');
+	fd = open_beneath(root, "", O_PATH);
+	list_each(name, &names) {
+		scoped(fd) int above = fd;
+
+		if (above < 0 || (mkdirat(above, *name, 0755) < 0 && errno != EEXIST))
+			return -1;
+		fd = open_beneath(above, *name, O_PATH | O_DIRECTORY);
+	}
+	return fd;
+}
+
+static int attach_in(int parent, const char *name, int tree)
+{
+	struct stat st;
+
+	if (fstat(tree, &st) < 0)
+		return -1;
+	if ((S_ISDIR(st.st_mode) ? mkdirat(parent, name, 0755)
+				 : mknodat(parent, name, S_IFREG | 0644, 0)) < 0 &&
+	    errno != EEXIST)
+		return -1;
+	scoped(fd) int target = open_beneath(parent, name, O_PATH);
+	return target < 0 ? -1 : mount_attach(tree, target);
+}
+
+static int build_one(int root, const struct mount *mount, const struct landlock *landlock,
+		     struct error *err)
+{
+	scoped(arena) struct arena arena = { 0 };
+	scoped(fd) int parent = open_parent(&arena, root, mount->path);
+	const char *name = path_name(mount->path);
+
+	if (parent < 0 ||
+	    (mount->kind == MOUNT_SYMLINK && symlinkat(mount->source, parent, name) < 0) ||
+	    (mount->kind == MOUNT_TEXT &&
+	     file_create(parent, name, span_of(mount->source), 0644) < 0))
+		return fail_errno(err, "cannot make %s in the cage", mount->path);
+	if (mount->kind == MOUNT_SYMLINK || mount->kind == MOUNT_TEXT)
+		return 0;
+
+	scoped(fd) int tree = make_tree(&arena, mount, err);
+	if (tree < 0)
+		return -1;
+	if (attach_in(parent, name, tree) < 0)
+		return fail_errno(err, "cannot mount %s in the cage", mount->path);
+	if (!mount->writable && !mount->devices)
+		return 0;
+	return landlock_allow(landlock, tree, mount->devices ? LANDLOCK_DEVICE : LANDLOCK_WRITE,
+			      err);
+}
+
+int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err)
+{
+	const char *options[] = { "mode", "0755", NULL };
+	scoped(fd) int root = mount_new("tmpfs", options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
+	scoped(fd) int host = open_exact("/", O_PATH);
+
+	/* A mount on top of / hides nothing: absolute paths start beneath it. */
+	if (root < 0 || host < 0 || mount_attach(root, host) < 0)
+		return fail_errno(err, "cannot make the cage's root");
+	list_each(mount, &plan->mounts)
+		if (build_one(root, mount, landlock, err) < 0)
+			return -1;
+	return landlock_allow(landlock, root, LANDLOCK_READ, err) < 0 ? -1 : take_fd(&root);
+}
+
+int mounts_enter(int root, struct error *err)
+{
+	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	if (mount_setattr(root, "", AT_EMPTY_PATH, &read_only, sizeof(read_only)) < 0 ||
+	    fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+	    umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+		return fail_errno(err, "cannot move into the cage's root");
+	return 0;
+}

@@ -1,0 +1,27 @@
+/* Builds a plan's mounts into a new root and moves there. For the cage's pid 1. */
+#pragma once
+
+#include <sys/mount.h>
+
+#include "cage/landlock.h"
+#include "cage/plan.h"
+
+/* Returns the new root, still writable, with the host's still in reach. Adds the Landlock rules. */
+int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err);
+
+/* Makes root the root, and read-only. The host's is gone from then on. */
+int mounts_enter(int root, struct error *err);
+
+/* The calls below take O_PATH descriptors, and set errno. */
+
+/* A copy of the mounts at and below fd, attached nowhere, with these MOUNT_ATTR_ flags added. */
+int mount_copy(int fd, unsigned attributes);
+
+int mount_attach(int tree, int target);
+int mount_restrict(int tree, unsigned attributes);
+
+/* A new file system, attached nowhere. options are pairs of name and value, then NULL. */
+int mount_new(const char *type, const char *const *options, unsigned attributes);
+
+/* The same for /proc, which some hosts forbid. */
+int mount_new_proc(unsigned attributes, struct error *err);

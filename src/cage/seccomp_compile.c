@@ -1,0 +1,190 @@
+/*
+ * Runs at build time, because compiling a filter takes longer than a whole launch:
+ *     seccomp_compile ARCH syscalls.txt > seccomp_filters.h
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "base/list.h"
+
+#define REFUSE SCMP_ACT_ERRNO(EPERM)
+
+/* The kernel reads an int from the low half of a register, whatever the high half holds. */
+#define INT_IS(arg, value) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, UINT32_MAX, value)
+#define BITS_ARE(arg, mask, value) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, mask, value)
+
+static void check(int result, const char *what)
+{
+	if (result < 0) {
+		fprintf(stderr, "seccomp_compile: %s: %s\n", what, strerror(-result));
+		exit(EXIT_FAILURE);
+	}
+}
+
+static void add_rule(scmp_filter_ctx filter, uint32_t action, const char *name, unsigned count,
+		     const struct scmp_arg_cmp *tests)
+{
+	int number = seccomp_syscall_resolve_name(name);
+
+	if (number != __NR_SCMP_ERROR)
+		check(seccomp_rule_add_array(filter, action, number, count, tests), name);
+}
+
+static void add_if(scmp_filter_ctx filter, uint32_t action, const char *name,
+		   struct scmp_arg_cmp test)
+{
+	add_rule(filter, action, name, 1, &test);
+}
+
+static void add_listed(scmp_filter_ctx filter, const char *path)
+{
+	FILE *list = fopen(path, "re");
+	uint32_t action = REFUSE;
+	char line[256];
+
+	check(list ? 0 : -errno, path);
+	while (list && fgets(line, sizeof(line), list)) {
+		char *rest = line;
+
+		for (char *word; (word = strsep(&rest, " \n")) && *word != '#';) {
+			if (*word == '[')
+				action = strcmp(word, "[allow]") == 0 ? SCMP_ACT_ALLOW : REFUSE;
+			else if (*word)
+				add_rule(filter, action, word, 0, NULL);
+		}
+	}
+	check(list && fclose(list) == 0 ? 0 : -errno, path);
+}
+
+static void allow_without_bits(scmp_filter_ctx filter, const char *name, unsigned arg,
+			       uint64_t bits)
+{
+	add_if(filter, SCMP_ACT_ALLOW, name, BITS_ARE(arg, bits, 0));
+	for (uint64_t bit = 1; bit <= bits; bit <<= 1)
+		if (bits & bit)
+			add_if(filter, REFUSE, name, BITS_ARE(arg, bit, bit));
+}
+
+/*
+ * No file is left that runs with the caller's identity. openat2 and clone3 keep their arguments
+ * in memory, where a filter cannot look; their callers fall back on ENOSYS.
+ */
+static void add_modes(scmp_filter_ctx filter, mode_t forbidden)
+{
+	static const struct {
+		const char *name;
+		unsigned mode_arg;
+	} calls[] = {
+		{ "chmod", 1 },	    { "fchmod", 1 }, { "fchmodat", 2 },
+		{ "fchmodat2", 2 }, { "creat", 1 },  { "mknod", 1 },
+		{ "mknodat", 2 },   { "open", 2 },   { "openat", 3 },
+	};
+
+	array_each(call, calls) {
+		allow_without_bits(filter, call->name, call->mode_arg, forbidden);
+		/* An open that makes no file may leave anything in the register of the mode. */
+		if (strncmp(call->name, "open", 4) == 0)
+			add_if(filter, SCMP_ACT_ALLOW, call->name,
+			       BITS_ARE(call->mode_arg - 1, O_CREAT | (O_TMPFILE & ~O_DIRECTORY),
+					0));
+	}
+}
+
+static void add_namespaces(scmp_filter_ctx filter)
+{
+	uint64_t kinds = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
+			 CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
+
+	allow_without_bits(filter, "clone", 0, kinds);
+	allow_without_bits(filter, "unshare", 0, kinds | CLONE_NEWTIME);
+}
+
+/* AF_VSOCK, for one, ignores network namespaces. */
+static void add_sockets(scmp_filter_ctx filter)
+{
+	static const unsigned families[] = { AF_UNIX, AF_INET, AF_INET6 };
+	const struct scmp_arg_cmp routes[] = { INT_IS(0, AF_NETLINK), INT_IS(2, NETLINK_ROUTE) };
+
+	array_each(family, families)
+		add_if(filter, SCMP_ACT_ALLOW, "socket", INT_IS(0, *family));
+	add_rule(filter, SCMP_ACT_ALLOW, "socket", ARRAY_SIZE(routes), routes);
+	add_if(filter, SCMP_ACT_ALLOW, "socketpair", INT_IS(0, AF_UNIX));
+}
+
+/* Every request but the two that type into a terminal. */
+static void add_ioctls(scmp_filter_ctx filter)
+{
+	_Static_assert((TIOCSTI & ~0xf) == (TIOCLINUX & ~0xf),
+		       "they differ in the last digit only");
+
+	for (uint32_t bit = 0x10; bit; bit <<= 1)
+		add_if(filter, SCMP_ACT_ALLOW, "ioctl", BITS_ARE(1, bit, ~TIOCSTI & bit));
+	for (uint32_t request = TIOCSTI & ~0xf; request <= (TIOCSTI | 0xf); request++)
+		add_if(filter, request == TIOCSTI || request == TIOCLINUX ? REFUSE : SCMP_ACT_ALLOW,
+		       "ioctl", INT_IS(1, request));
+}
+
+/* The query, the default, and what debuggers set to turn off address randomisation. */
+static void add_personalities(scmp_filter_ctx filter)
+{
+	static const uint32_t personalities[] = { UINT32_MAX, 0, 0x0040000 };
+
+	array_each(personality, personalities)
+		add_if(filter, SCMP_ACT_ALLOW, "personality", INT_IS(0, *personality));
+}
+
+static void print_filter(const char *name, scmp_filter_ctx filter)
+{
+	FILE *program = tmpfile();
+	struct sock_filter step;
+
+	check(program ? seccomp_export_bpf(filter, fileno(program)) : -errno, "export");
+	check(program && fseek(program, 0, SEEK_SET) == 0 ? 0 : -errno, "export");
+	printf("static const struct sock_filter %s[] = {\n", name);
+	while (fread(&step, sizeof(step), 1, program) == 1)
+		printf("\t{ %#x, %u, %u, %#x },\n", step.code, step.jt, step.jf, step.k);
+	printf("};\n");
+	fclose(program);
+}
+
+static void compile(const char *name, char *const *argv, mode_t forbidden_modes)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+	uint32_t arch = seccomp_arch_resolve_name(argv[1]);
+
+	check(filter && arch ? 0 : -EINVAL, argv[1]);
+	check(seccomp_arch_remove(filter, SCMP_ARCH_NATIVE), "architecture");
+	check(seccomp_arch_add(filter, arch), "architecture");
+	/* The 32-bit and x32 entries have numbers of their own, which nothing here has judged. */
+	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
+	      "attribute");
+	check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "attribute");
+	add_listed(filter, argv[2]);
+	add_modes(filter, forbidden_modes);
+	add_namespaces(filter);
+	add_sockets(filter);
+	add_ioctls(filter);
+	add_personalities(filter);
+	print_filter(name, filter);
+	seccomp_release(filter);
+}
+
+int main(int argc, char **argv)
+{
+	check(argc == 3 ? 0 : -EINVAL, "usage: seccomp_compile ARCH LIST");
+	/* In a team's setgid directory, an ordinary chmod passes that bit along. */
+	compile("user_filter", argv, S_ISUID);
+	compile("root_filter", argv, S_ISUID | S_ISGID);
+	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
