@@ -1,4 +1,4 @@
-needs = [store]
+needs = [store, workspace]
 control = declare_dependency(
   link_with: static_library(
     'control',

@@ -1,0 +1,94 @@
+#include "git/index.h"
+
+#include <endian.h>
+#include <limits.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/list.h"
+
+/* From gitformat-index(5). */
+enum {
+	STAT_SIZE = 40,
+	MODE_OFFSET = 24,
+	MODE_GITLINK = 0160000,
+	FLAG_EXTENDED = 0x4000,
+	FLAG_NAME_SIZE = 0xfff,
+};
+
+struct cursor {
+	FILE *file;
+	uint32_t version;
+	size_t hash_size;
+	size_t size; /* of the path, which may be longer than what is kept of it */
+	char path[PATH_MAX];
+};
+
+/* In version 4, a path begins with the number of bytes to drop from the one before it. */
+static bool drop_suffix(struct cursor *cursor)
+{
+	size_t dropped = 0;
+
+	for (int byte = 0x80, count = 0; byte & 0x80; count++) {
+		byte = getc_unlocked(cursor->file);
+		if (byte == EOF)
+			return false;
+		dropped = ((dropped + (count > 0)) << 7) + (byte & 0x7f);
+	}
+	/* Git starts each block of entries afresh, whatever that entry says. */
+	cursor->size = dropped > cursor->size ? 0 : cursor->size - dropped;
+	return true;
+}
+
+/* Reads the rest of a path, and the NUL after it. Git trusts a stated size over that NUL. */
+static bool take_path(struct cursor *cursor, size_t stated)
+{
+	for (;; cursor->size++) {
+		int byte = getc_unlocked(cursor->file);
+		bool ended = stated == FLAG_NAME_SIZE ? byte == 0 : cursor->size >= stated;
+
+		if (cursor->size < sizeof(cursor->path) - 1)
+			cursor->path[cursor->size] = ended ? '\0' : (char)byte;
+		if (ended || byte == EOF)
+			return byte != EOF;
+	}
+}
+
+static bool take_entry(struct cursor *cursor, uint32_t *mode)
+{
+	size_t fixed = STAT_SIZE + cursor->hash_size + 2;
+	unsigned char head[STAT_SIZE + 32 + 2];
+
+	if (fread_unlocked(head, fixed, 1, cursor->file) != 1)
+		return false;
+	memcpy(mode, head + MODE_OFFSET, sizeof(*mode));
+	unsigned flags = (unsigned)head[fixed - 2] << 8 | head[fixed - 1];
+	if (flags & FLAG_EXTENDED)
+		fixed += fread_unlocked(head, 1, 2, cursor->file);
+	if (cursor->version == 4)
+		return drop_suffix(cursor) && take_path(cursor, flags & FLAG_NAME_SIZE);
+	cursor->size = 0;
+	if (!take_path(cursor, flags & FLAG_NAME_SIZE))
+		return false;
+	size_t padding = 7 - (fixed + cursor->size) % 8;
+	return fread_unlocked(head, 1, padding, cursor->file) == padding;
+}
+
+void git_index_visit(FILE *index, git_index_visitor *visit, void *context)
+{
+	/* Only the repository's settings tell SHA-1 from SHA-256, and an agent may have written
+	 * them. */
+	static const size_t hash_sizes[] = { 20, 32 };
+
+	array_each(hash_size, hash_sizes) {
+		uint32_t header[3], mode;
+
+		rewind(index);
+		if (fread(header, sizeof(header), 1, index) != 1 || memcmp(header, "DIRC", 4) != 0)
+			return;
+		struct cursor cursor = { index, be32toh(header[1]), *hash_size };
+		for (uint32_t left = be32toh(header[2]); left && take_entry(&cursor, &mode); left--)
+			visit(context, cursor.path, (be32toh(mode) & S_IFMT) == MODE_GITLINK);
+	}
+}

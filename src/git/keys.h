@@ -1,0 +1,28 @@
+/* What a git setting can do to the person who next runs git. */
+#pragma once
+
+#include "git/config.h"
+
+enum git_key_class {
+	GIT_KEY_UNKNOWN,
+	GIT_KEY_STARTS_PROGRAMS,
+	GIT_KEY_SECRET,
+	GIT_KEY_PREFERENCE, /* harmless, and the user's own holds in the cage too */
+	GIT_KEY_LOCAL,	    /* harmless, and about one repository */
+	GIT_KEY_TRACKING,   /* harmless, and carried out of the cage */
+	GIT_KEY_ADDRESS,    /* the same, if the address is harmless */
+};
+
+enum git_key_class git_key_class(const char *key);
+
+/*
+ * Whether git reaches an address by its own transports, with no helper program. For one on this
+ * machine, *local is its path; otherwise NULL.
+ */
+bool git_address_is_plain(const char *address, const char **local);
+
+/* The text of config without its passwords and tokens. */
+struct span git_config_without_secrets(struct arena *arena, const struct git_config *config);
+
+/* Appends the table, for the hash of the policy. */
+void git_keys_describe(struct buf *out);

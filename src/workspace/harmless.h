@@ -1,0 +1,10 @@
+/* Judging a file that an agent wrote. In doubt, the answer is no. */
+#pragma once
+
+#include <stdbool.h>
+
+/* An empty file or an empty directory. */
+bool harmless_if_empty(const char *path);
+
+/* JSON, with comments as editors allow them, whose top-level keys all match the patterns. */
+bool harmless_json(const char *path, const char *key_patterns);

@@ -1,0 +1,36 @@
+/*
+ * Remembers what was read from files and directories, for as long as they stay the same. Nobody
+ * can set a ctime, so an inode with the ctime that it had before holds what it held before.
+ * A memo is only ever a saving: it can be deleted at any time.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "base/buf.h"
+
+struct memo {
+	struct arena arena;
+	const char *path;
+	struct memo_slot *slots;
+	size_t slot_count, used_count;
+	struct buf added;
+	size_t effort; /* that went into what was added */
+	int64_t opened;
+	dev_t judged_device;
+	bool device_is_sound;
+};
+
+/* Reads the memo at path, if there is a sound one. */
+void memo_open(struct memo *memo, const char *path);
+
+/* The notes are a run of strings, each with its NUL. They last as long as the memo. */
+bool memo_find(struct memo *memo, const struct stat *st, struct span *notes);
+
+/* st is from before the reading; fd is the file; effort is about the number of entries read. */
+void memo_add(struct memo *memo, int fd, const struct stat *st, struct span notes, size_t effort);
+
+/* Saves what was found or added, if that will save more time than it takes. */
+void release_memo(struct memo *memo);

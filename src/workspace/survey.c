@@ -1,0 +1,296 @@
+#include "workspace/survey.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "codec/digest.h"
+#include "git/layout.h"
+#include "workspace/names.h"
+
+/* A note is one of these letters and a name. */
+enum {
+	NOTE_DIRECTORY = 'd',
+	NOTE_NOTABLE = 'n',
+	NOTE_SOCKET = 's',
+	NOTE_SUBMODULE = 'm',
+	NOTE_SECRET = 'e',
+};
+
+enum {
+	EFFORT_OF_OPENING = 30
+};
+
+#define note_each(note, notes)                                                                     \
+	for (const char *(note) = (notes).data; (note) < (notes).data + (notes).size;              \
+	     (note) += strlen(note) + 1)
+
+struct stop {
+	const char *path; /* below the root */
+	int depth;
+	bool in_dependency, in_git;
+};
+
+struct tour {
+	struct arena *arena;
+	struct arena scratch;
+	const struct survey_scope *scope;
+	struct survey *survey;
+	int root;
+	uid_t self;
+	struct {
+		LIST_OF(struct stop);
+	} stops;
+};
+
+static void add_note(struct buf *notes, char kind, const char *name)
+{
+	buf_putc(notes, kind);
+	buf_add(notes, name, strlen(name) + 1);
+}
+
+static const char *absolute(struct tour *tour, const char *path)
+{
+	return path_join(tour->arena, tour->scope->root, arena_strdup(tour->arena, path));
+}
+
+static bool is_fresh(const struct tour *tour, const struct stat *st)
+{
+	/* Some file systems keep whole seconds only. */
+	int64_t slack = st->st_ctim.tv_nsec ? 0 : 2000000000;
+
+	return tour->scope->since && timespec_ns(st->st_ctim) + slack >= tour->scope->since;
+}
+
+static int list_directory(struct tour *tour, const struct stop *stop, struct buf *notes)
+{
+	scoped(dir) DIR *dir =
+		dir_adopt(open_beneath(tour->root, stop->path, O_RDONLY | O_DIRECTORY));
+	size_t effort = EFFORT_OF_OPENING;
+	struct stat st;
+
+	if (!dir || fstat(dirfd(dir), &st) < 0)
+		return -1;
+	for (struct dirent *entry; (errno = 0, entry = dir_next(dir)); effort++) {
+		if (name_is_notable(entry->d_name))
+			add_note(notes, NOTE_NOTABLE, entry->d_name);
+		if (entry->d_type == DT_DIR || entry->d_type == DT_SOCK)
+			add_note(notes, entry->d_type == DT_DIR ? NOTE_DIRECTORY : NOTE_SOCKET,
+				 entry->d_name);
+	}
+	if (errno)
+		return -1;
+	if (!stop->in_dependency)
+		memo_add(&tour->survey->memo, dirfd(dir), &st, buf_span(notes), effort);
+	return 0;
+}
+
+/* Among dependencies, only a repository made during the run is of interest. */
+static bool is_new_repository(struct tour *tour, const struct stop *stop, const char *name)
+{
+	struct stat st;
+
+	return strcasecmp(name, ".git") == 0 &&
+	       fstatat(tour->root, path_join(&tour->scratch, stop->path, name), &st,
+		       AT_SYMLINK_NOFOLLOW) == 0 &&
+	       is_fresh(tour, &st);
+}
+
+static void plan_stop(struct tour *tour, const struct stop *from, const char *name)
+{
+	const char *here = path_name(*from->path ? from->path : tour->scope->root);
+	bool at_git = strcmp(here, ".git") == 0;
+	struct stop stop = { NULL, from->depth + 1, from->in_dependency, from->in_git || at_git };
+	struct stat st;
+
+	if (stop.depth > tour->scope->depth ||
+	    (at_git && !from->in_git && strcmp(name, "modules") != 0 &&
+	     strcmp(name, "worktrees") != 0))
+		return;
+	stop.path = path_join(&tour->scratch, from->path, name);
+	if (!*from->path)
+		stop.path = arena_strdup(&tour->scratch, name);
+	if (!stop.in_dependency && !stop.in_git && name_is_dependency(name)) {
+		if (!tour->scope->since ||
+		    fstatat(tour->root, stop.path, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+		    !is_fresh(tour, &st))
+			return;
+		stop.in_dependency = true;
+	}
+	list_add(&tour->scratch, &tour->stops, stop);
+}
+
+static void follow_notes(struct tour *tour, const struct stop *stop, struct span notes)
+{
+	struct arena *arena = tour->arena;
+
+	note_each(note, notes)
+	{
+		const char *name = note + 1;
+
+		if (*note == NOTE_DIRECTORY)
+			plan_stop(tour, stop, name);
+		else if (*note == NOTE_SOCKET)
+			list_add(arena, &tour->survey->sockets,
+				 path_join(arena, absolute(tour, stop->path), name));
+		else if (!stop->in_dependency || is_new_repository(tour, stop, name))
+			list_add(arena, &tour->survey->findings,
+				 (struct finding){ absolute(tour, stop->path),
+						   arena_strdup(arena, name), stop->depth });
+	}
+}
+
+/* An agent can lock a directory of its own to hide what is in it, and unlock it later. */
+static bool is_locked(struct tour *tour, const char *path, const struct stat *st)
+{
+	const mode_t needed = S_IRUSR | S_IXUSR;
+
+	if (st->st_uid != tour->self || (st->st_mode & needed) == needed)
+		return false;
+	if (!is_fresh(tour, st) ||
+	    fchmodat(tour->root, path, (st->st_mode & ALLPERMS) | needed, 0) < 0)
+		return true;
+	list_add(tour->arena, &tour->survey->reopened, absolute(tour, path));
+	return false;
+}
+
+static int visit(struct tour *tour, const struct stop *stop, struct error *err)
+{
+	const char *path = *stop->path ? stop->path : ".";
+	scoped(buf) struct buf listed = { 0 };
+	struct span notes;
+	struct stat st;
+
+	if (fstatat(tour->root, path, &st, AT_SYMLINK_NOFOLLOW) == 0) {
+		if (is_locked(tour, path, &st)) {
+			list_add(tour->arena, &tour->survey->barred, absolute(tour, stop->path));
+			return 0;
+		}
+		bool known = memo_find(&tour->survey->memo, &st, &notes);
+		if (known || list_directory(tour, stop, &listed) == 0) {
+			follow_notes(tour, stop, known ? notes : buf_span(&listed));
+			return 0;
+		}
+	}
+	if (errno == EACCES && faccessat(tour->root, path, X_OK, 0) == 0)
+		list_add(tour->arena, &tour->survey->barred, absolute(tour, stop->path));
+	/* It is gone, closed to this user, or deeper than any path can reach. */
+	if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES ||
+	    errno == ENAMETOOLONG)
+		return 0;
+	return fail_errno(err, "cannot list %s", absolute(tour, stop->path));
+}
+
+/* The notes depend on which names are notable, so each set of names has memos of its own. */
+static const char *memo_path(struct arena *arena, const struct survey_scope *scope)
+{
+	scoped(buf) struct buf key = { 0 };
+
+	buf_printf(&key, "%s %d %s ", DURWARD_VERSION, scope->depth, scope->root);
+	names_describe(&key);
+	return arena_printf(arena, "%s/%.32s", scope->memo_dir, digest_of(buf_span(&key)).hex);
+}
+
+int survey_take(struct arena *arena, const struct survey_scope *scope, struct survey *out,
+		struct error *err)
+{
+	scoped(fd) int root = open_exact(scope->root, O_PATH | O_DIRECTORY);
+	struct tour tour = { arena, .scope = scope, .survey = out, .root = root,
+			     .self = geteuid() };
+	int result = 0;
+
+	memo_open(&out->memo, memo_path(arena, scope));
+	if (root < 0)
+		return fail_errno(err, "cannot open %s", scope->root);
+	list_add(&tour.scratch, &tour.stops, (struct stop){ "" });
+	for (int count = 1; result == 0 && tour.stops.count; count++) {
+		struct stop stop = tour.stops.items[--tour.stops.count];
+
+		/* After a run there is no limit: an agent could pass it on purpose. */
+		if (count > SURVEY_DIRECTORIES_MAX && !scope->since)
+			result = fail(err, ERR_LIMIT,
+				      "%s has more than %d directories; choose a part of it",
+				      scope->root, SURVEY_DIRECTORIES_MAX);
+		else
+			result = visit(&tour, &stop, err);
+	}
+	release_arena(&tour.scratch);
+	return result;
+}
+
+struct index_notes {
+	struct buf text;
+	size_t effort;
+};
+
+static void note_entry(void *context, const char *path, bool is_submodule)
+{
+	struct index_notes *notes = context;
+
+	notes->effort++;
+	if (is_submodule || name_is_secret(path_name(path)))
+		add_note(&notes->text, is_submodule ? NOTE_SUBMODULE : NOTE_SECRET, path);
+}
+
+static struct span read_index(struct arena *arena, struct memo *memo, const char *path)
+{
+	scoped(fd) int fd = open(path, O_PATH | O_CLOEXEC);
+	struct index_notes fresh = { 0 };
+	struct span notes = span_of("");
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0 || memo_find(memo, &st, &notes))
+		return notes;
+	git_index_visit_file(path, note_entry, &fresh);
+	notes = (struct span){ buf_keep(arena, &fresh.text), fresh.text.size };
+	release_buf(&fresh.text);
+	memo_add(memo, fd, &st, notes, fresh.effort);
+	return notes;
+}
+
+struct indexed survey_index(struct arena *arena, struct survey *survey, const char *git_dir)
+{
+	struct strings files = git_index_files(arena, git_dir);
+	struct indexed indexed = { 0 };
+
+	list_each(file, &files) {
+		struct span notes = read_index(arena, &survey->memo, *file);
+
+		note_each(note, notes) list_add(
+			arena, *note == NOTE_SECRET ? &indexed.secrets : &indexed.submodules,
+			arena_strdup(arena, note + 1));
+	}
+	return indexed;
+}
+
+bool survey_tracks(struct survey *survey, const char *path)
+{
+	scoped(arena) struct arena arena = { 0 };
+
+	if (!name_is_secret(path_name(path)))
+		return git_tracks(path);
+	const char *top = git_top_of(&arena, path_parent(&arena, path));
+	const char *git_dir = top ? git_dir_of(&arena, top) : NULL;
+	if (!git_dir)
+		return false;
+	struct indexed indexed = survey_index(&arena, survey, git_dir);
+	return strings_have(&indexed.secrets, path_below(top, path));
+}
+
+bool survey_reaches(const char *relative_path)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct strings names = strings_split(&arena, relative_path, '/');
+
+	list_each(name, &names)
+		if (name_is_dependency(*name) ||
+		    (strcmp(*name, ".git") == 0 && name != &names.items[names.count - 1]))
+			return false;
+	return true;
+}
+
+void release_survey(struct survey *survey)
+{
+	release_memo(&survey->memo);
+}
