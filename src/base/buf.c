@@ -35,6 +35,14 @@ void buf_cut(struct buf *buf, size_t size)
 	}
 }
 
+void buf_drop(struct buf *buf, size_t size)
+{
+	if (size) {
+		memmove(buf->data, buf->data + size, buf->size - size);
+		buf_cut(buf, buf->size - size);
+	}
+}
+
 void buf_add(struct buf *buf, const void *data, size_t size)
 {
 	char *end = buf_reserve(buf, size);

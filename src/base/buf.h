@@ -30,6 +30,9 @@ void buf_commit(struct buf *buf, size_t size);
 /* Keeps the first size bytes. */
 void buf_cut(struct buf *buf, size_t size);
 
+/* Removes the first size bytes, which must be there. */
+void buf_drop(struct buf *buf, size_t size);
+
 /* Valid until the buf next changes; never NULL. */
 struct span buf_span(const struct buf *buf);
 

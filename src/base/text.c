@@ -41,8 +41,7 @@ bool utf8_valid(struct span text)
 	return text.size == 0;
 }
 
-/* Whether a character moves the cursor, reorders its neighbours or takes no room. */
-static bool misleads(unsigned code)
+bool text_misleads(unsigned code)
 {
 	static const struct {
 		unsigned first, last;
@@ -68,7 +67,7 @@ static void escape(struct buf *out, struct span text, const char *keep, bool as_
 
 		if (as_bytes && size == 1 && (code == '\\' || code == '\''))
 			buf_putc(out, '\\');
-		if (size && (kept || !misleads(code))) {
+		if (size && (kept || !text_misleads(code))) {
 			buf_add(out, text.data, size);
 		} else if (size == 1 && (code == '\n' || code == '\r' || code == '\t')) {
 			buf_printf(out, "\\%c", "tn..r"[code - '\t']);

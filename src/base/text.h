@@ -11,6 +11,9 @@ size_t utf8_next(struct span text, unsigned *code);
 
 bool utf8_valid(struct span text);
 
+/* Whether a character moves the cursor, reorders its neighbours or takes no room. */
+bool text_misleads(unsigned code);
+
 /*
  * Appends text with control, bidirectional and invisible characters and malformed bytes written
  * as \n, \x1b or \u202e. The ASCII characters in keep, such as "\n\t", pass as they are.

@@ -91,6 +91,22 @@ int64_t json_get_int(struct json_object *object, const char *key)
 	return json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : 0;
 }
 
+struct strings json_get_texts(struct arena *arena, struct json_object *object, const char *key)
+{
+	struct json_object *array = json_get(object, key);
+	struct strings texts = { 0 };
+
+	if (!json_object_is_type(array, json_type_array))
+		return texts;
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct json_object *item = json_object_array_get_idx(array, i);
+
+		if (json_object_is_type(item, json_type_string))
+			list_add(arena, &texts, arena_strdup(arena, json_object_get_string(item)));
+	}
+	return texts;
+}
+
 struct span json_encode(struct json_object *value)
 {
 	struct span text = { 0 };

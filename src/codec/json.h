@@ -29,6 +29,9 @@ struct json_object *json_get(struct json_object *object, const char *key);
 const char *json_get_text(struct json_object *object, const char *key);
 int64_t json_get_int(struct json_object *object, const char *key);
 
+/* Copies of the strings in a member that is an array. */
+struct strings json_get_texts(struct arena *arena, struct json_object *object, const char *key);
+
 /* Compact text, valid until the value changes or is released. */
 struct span json_encode(struct json_object *value);
 

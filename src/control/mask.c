@@ -69,12 +69,6 @@ static void mark_literals(struct masker *masker, size_t to)
 	}
 }
 
-static void drop_front(struct buf *buf, size_t size)
-{
-	memmove(buf->data, buf->data + size, buf->size - size);
-	buf_cut(buf, buf->size - size);
-}
-
 static void let_out(struct masker *masker, size_t to, struct buf *out)
 {
 	const char *marks = masker->marks.data;
@@ -95,8 +89,8 @@ static void let_out(struct masker *masker, size_t to, struct buf *out)
 		masker->hiding = hidden;
 	}
 	masker->done = MIN(to, SHAPE_BEHIND);
-	drop_front(&masker->text, to - masker->done);
-	drop_front(&masker->marks, to - masker->done);
+	buf_drop(&masker->text, to - masker->done);
+	buf_drop(&masker->marks, to - masker->done);
 }
 
 void masker_add(struct masker *masker, struct span piece, struct buf *out)

@@ -5,6 +5,8 @@ control = declare_dependency(
     files(
       'collect.c',
       'evidence.c',
+      'gc.c',
+      'history.c',
       'ledger.c',
       'mask.c',
       'places.c',
@@ -13,6 +15,8 @@ control = declare_dependency(
       'runner.c',
       'shapes.c',
       'status.c',
+      'steer.c',
+      'verify.c',
     ),
     dependencies: needs,
   ),

@@ -5,8 +5,6 @@
 
 #include "base/file.h"
 
-#define BLOB_DIR "blobs"
-
 enum {
 	SMALL_MAX = 32 * 1024,
 	SWEEP_BATCH = 4096,
@@ -140,10 +138,8 @@ static int keep_ending(void *context, struct span piece, struct error *err __att
 	struct buf *bytes = ending->bytes;
 
 	buf_add(bytes, piece.data, piece.size);
-	if (bytes->size > ending->max) {
-		memmove(bytes->data, bytes->data + bytes->size - ending->max, ending->max);
-		buf_cut(bytes, ending->max);
-	}
+	if (bytes->size > ending->max)
+		buf_drop(bytes, bytes->size - ending->max);
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 #include "codec/digest.h"
 #include "store/store.h"
 
+#define BLOB_DIR "blobs"
+
 /* A blob being written: start, add, seal, and then keep inside a write transaction. */
 struct blob {
 	struct store *store;
@@ -38,7 +40,7 @@ struct blob_reader {
 /* Fails with ERR_DAMAGED if the blob is missing or, after its last piece, if it was altered. */
 int blob_read(struct store *store, const char *hash, struct blob_reader reader, struct error *err);
 
-/* The last max bytes, checked in the same way. */
+/* Up to max bytes from its end, checked in the same way. */
 int blob_read_end(struct store *store, const char *hash, size_t max, struct buf *out,
 		  struct error *err);
 

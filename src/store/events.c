@@ -5,6 +5,14 @@
 
 #include "base/scoped.h"
 
+enum {
+	PAGE_EVENTS = 128
+};
+
+struct events {
+	LIST_OF(struct event);
+};
+
 /* Their order is part of the chain's formula. */
 static const struct column columns[] = {
 	{ COLUMN(event, prev_hash), "prevHash", COLUMN_TEXT },
@@ -53,6 +61,14 @@ struct digest event_digest(const struct event *event)
 	return digester_finish(&digester);
 }
 
+struct json_object *event_payload(const struct event *event)
+{
+	struct json_object *payload;
+	struct error malformed;
+
+	return json_decode(span_of(event->payload), &payload, &malformed) < 0 ? NULL : payload;
+}
+
 struct json_object *event_json(const struct event *event)
 {
 	struct json_object *object = table_json(&event_table, event);
@@ -81,25 +97,42 @@ static int select_events(struct store *store, struct arena *arena, const char *c
 	return 0;
 }
 
-int events_after(struct store *store, struct arena *arena, const char *run_id, int64_t seq,
-		 struct events *out, struct error *err)
+int events_walk(struct store *store, const char *run_id, int64_t after, int64_t until,
+		struct event_visitor visitor, struct error *err)
 {
-	return select_events(store, arena, "WHERE run_id = $1 AND seq > $2 ORDER BY seq LIMIT 128",
-			     VALUES(value_text(run_id), value_int(seq)), out, err);
+	for (;;) {
+		scoped(arena) struct arena arena = { 0 };
+		struct events page;
+
+		if (select_events(
+			    store, &arena,
+			    "WHERE run_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4",
+			    VALUES(value_text(run_id), value_int(after), value_int(until),
+				   value_int(PAGE_EVENTS)),
+			    &page, err) < 0)
+			return -1;
+		list_each(event, &page) {
+			if (visitor.visit(visitor.context, &arena, event, err) < 0)
+				return -1;
+			after = event->seq;
+		}
+		if (page.count < PAGE_EVENTS)
+			return 0;
+	}
 }
 
 int events_detail(struct store *store, const char *run_id, const char *type, const char *key,
 		  struct json_object **out, struct error *err)
 {
 	scoped(arena) struct arena arena = { 0 };
-	scoped(json) struct json_object *event = NULL;
+	scoped(json) struct json_object *payload = NULL;
 	struct events found;
 
 	if (select_events(store, &arena, "WHERE run_id = $1 AND type = $2 ORDER BY seq LIMIT 1",
 			  VALUES(value_text(run_id), value_text(type)), &found, err) < 0)
 		return -1;
 	if (found.count)
-		event = event_json(found.items);
-	*out = json_object_get(json_get(json_get(event, "payload"), key));
+		payload = event_payload(found.items);
+	*out = json_object_get(json_get(payload, key));
 	return 0;
 }

@@ -14,20 +14,25 @@ struct event {
 	const char *hash;
 };
 
-struct events {
-	LIST_OF(struct event);
-};
-
 /* What the hash must be: it covers every other column, as stored. */
 struct digest event_digest(const struct event *event);
+
+/* NULL if it is not JSON. */
+struct json_object *event_payload(const struct event *event);
 
 struct json_object *event_json(const struct event *event);
 
 int events_insert(struct store *store, const struct event *event, struct error *err);
 
-/* The next few events after a seq, in order. None means that there are no more. */
-int events_after(struct store *store, struct arena *arena, const char *run_id, int64_t seq,
-		 struct events *out, struct error *err);
+struct event_visitor {
+	int (*visit)(void *context, struct arena *arena, const struct event *event,
+		     struct error *err);
+	void *context;
+};
+
+/* Visits the events with after < seq <= until, in order, holding only a few in memory. */
+int events_walk(struct store *store, const char *run_id, int64_t after, int64_t until,
+		struct event_visitor visitor, struct error *err);
 
 /* The member of the payload of a run's first event of a type. *out is NULL if there is none. */
 int events_detail(struct store *store, const char *run_id, const char *type, const char *key,

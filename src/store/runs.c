@@ -6,6 +6,7 @@
 
 enum {
 	SET_LATER = COLUMN_OPTIONAL | COLUMN_CHANGES,
+	PAGE_RUNS = 128,
 
 	/*
 	 * A run's number is at least its time of creation times this, so that the primary key also
@@ -91,6 +92,24 @@ int runs_list(struct store *store, struct arena *arena, const struct run_filter 
 	list_add(arena, &params, value_int(filter->limit ? filter->limit : INT64_MAX));
 	buf_printf(&clause, "ORDER BY number DESC LIMIT $%zu", params.count);
 	return select_runs(store, arena, clause.data, params, out, err);
+}
+
+int runs_walk(struct store *store, struct run_filter filter, struct page_visitor visitor,
+	      struct error *err)
+{
+	for (int64_t left = filter.limit ? filter.limit : INT64_MAX; left; left -= filter.limit) {
+		scoped(arena) struct arena arena = { 0 };
+		struct runs page;
+
+		filter.limit = MIN(left, PAGE_RUNS);
+		if (runs_list(store, &arena, &filter, &page, err) < 0 ||
+		    (page.count && visitor.visit(visitor.context, &arena, &page, err) < 0))
+			return -1;
+		if (page.count < (size_t)filter.limit)
+			break;
+		filter.before = page.items[page.count - 1].number;
+	}
+	return 0;
 }
 
 int runs_get(struct store *store, struct arena *arena, const char *id, struct run *out,

@@ -37,6 +37,15 @@ struct run_filter {
 int runs_list(struct store *store, struct arena *arena, const struct run_filter *filter,
 	      struct runs *out, struct error *err);
 
+struct page_visitor {
+	int (*visit)(void *context, struct arena *arena, struct runs *page, struct error *err);
+	void *context;
+};
+
+/* The same a page at a time, for lists of any length. No page is empty. */
+int runs_walk(struct store *store, struct run_filter filter, struct page_visitor visitor,
+	      struct error *err);
+
 /* Fails with ERR_NOT_FOUND if there is none. */
 int runs_get(struct store *store, struct arena *arena, const char *id, struct run *out,
 	     struct error *err);

@@ -1,0 +1,22 @@
+/* Checks that the record is as it was written. Nothing here writes. */
+#pragma once
+
+#include "store/store.h"
+
+struct flaw {
+	const char *run_id; /* NULL for one in the database as a whole */
+	const char *text;   /* names the first bad item */
+};
+
+struct verdict {
+	int64_t runs, events, artifacts; /* how many were checked */
+	struct {
+		LIST_OF(struct flaw);
+	} flaws; /* at most one for a run */
+};
+
+/* Both add to the verdict. They fail only if the check could not be made. */
+int verify_run(struct store *store, struct arena *arena, const char *id, struct verdict *verdict,
+	       struct error *err);
+int verify_all(struct store *store, struct arena *arena, struct verdict *verdict,
+	       struct error *err);
