@@ -3,9 +3,18 @@ cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
+      'artifacts.c',
       'command.c',
       'commands.c',
+      'events.c',
+      'gc.c',
       'help.c',
+      'page.c',
+      'runs.c',
+      'show.c',
+      'steer.c',
+      'story.c',
+      'verify.c',
     ),
     dependencies: needs,
   ),

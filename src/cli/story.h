@@ -1,0 +1,35 @@
+/* Runs and events in words, the same for every command that prints them. */
+#pragma once
+
+#include "base/flag.h"
+#include "cli/page.h"
+#include "store/events.h"
+#include "store/runs.h"
+
+#define DANGER_MODE "danger-full-access"
+
+#define JSON_FLAG                                                                                  \
+	{                                                                                          \
+		"json", NULL, "print JSON, for programs"                                           \
+	}
+
+/* Opens the user's store and finds the run that a RUN operand names, as it stands now. */
+int story_open(struct arena *arena, const char *name, struct store **store, struct run *run,
+	       struct error *err);
+
+enum tone story_tone(const struct run *run);
+
+/* "exit 2", "killed by SIGSEGV", "timed out"; "" while the run goes on. */
+const char *story_outcome(struct arena *arena, const struct run *run);
+
+/* As a shell would take it. */
+const char *story_command(struct arena *arena, const struct run *run);
+
+/* How long it took, or has taken so far; NULL if that is not known. */
+const char *story_duration(struct arena *arena, const struct run *run);
+
+/* "just now", "5 min ago", "3 days ago" */
+const char *story_ago(struct arena *arena, int64_t wall_ms);
+
+/* Prints a line of the timeline. It suits an event_visitor whose context is the run. */
+int story_print_event(void *run, struct arena *arena, const struct event *event, struct error *err);
