@@ -71,4 +71,5 @@ durward = executable(
   install: true,
 )
 
+subdir('packaging')
 subdir('tests')

@@ -36,8 +36,8 @@ int command_find(struct arena *arena, const char *name, const struct command **o
 	return fail(err, ERR_INVALID, "unknown command '%s'; see 'durward --help'", name);
 }
 
-static int find_flag(struct arena *arena, const struct command *command, const char *word,
-		     const struct flag **out, struct error *err)
+int command_find_flag(struct arena *arena, const struct command *command, const char *word,
+		      const struct flag **out, struct error *err)
 {
 	const char *typed = arena_copy(arena, word, strcspn(word, "="));
 	const char *name = strcmp(typed, "-h") == 0 ? "help" : typed + strspn(typed, "-");
@@ -80,7 +80,7 @@ static int take_flag(struct arena *arena, const struct command *command, char *c
 {
 	const char *equals = strchr(**words, '=');
 
-	if (find_flag(arena, command, **words, &out->flag, err) < 0)
+	if (command_find_flag(arena, command, **words, &out->flag, err) < 0)
 		return -1;
 	if (!out->flag->value) {
 		out->value = "";

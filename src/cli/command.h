@@ -59,6 +59,10 @@ struct flags command_flags(struct arena *arena, const struct command *command);
 int command_find(struct arena *arena, const char *name, const struct command **out,
 		 struct error *err);
 
+/* The flag that a word such as "--mode" or "--mode=read-only" names. */
+int command_find_flag(struct arena *arena, const struct command *command, const char *word,
+		      const struct flag **out, struct error *err);
+
 /* words ends with NULL. With --help among them, the operands are not counted. */
 int command_parse(struct arena *arena, const struct command *command, char *const *words,
 		  struct args *out, struct error *err);

@@ -9,10 +9,18 @@
 
 enum {
 	WIDTH = 80,
-	FLAG_COLUMN = 24
+	FLAG_COLUMN = 24,
+	EFFECT_COLUMN = 6,
 };
 
 const char help_tagline[] = "run any command or AI agent in a cage, on the record";
+
+const struct example help_examples[] = {
+	{ "durward run -- make test", "build and test here, and touch nothing else" },
+	{ "durward run -- bash", "look around inside the cage" },
+	{ "durward show last", "see what happened" },
+	{ 0 },
+};
 
 const char *help_usage(struct arena *arena, const struct command *command)
 {
@@ -63,11 +71,10 @@ void help_print_overview(void)
 	printf("durward: %s\n\nUsage: durward COMMAND [OPTIONS]\n\nCommands:\n", help_tagline);
 	for (const struct command *const *command = commands; *command; command++)
 		printf("  %-12s%s\n", (*command)->name, (*command)->summary);
-	puts("\nExamples:\n"
-	     "  durward run -- make test     build and test here, and touch nothing else\n"
-	     "  durward run -- bash          look around inside the cage\n"
-	     "  durward show last            see what happened\n"
-	     "\n'durward COMMAND --help' describes one command; 'durward --version' names the release.");
+	puts("\nExamples:");
+	for (const struct example *example = help_examples; example->line; example++)
+		printf("  %-29s%s\n", example->line, example->effect);
+	puts("\n'durward COMMAND --help' describes a command; 'man durward' has them all.");
 }
 
 void help_print_command(struct arena *arena, const struct command *command)
@@ -78,12 +85,19 @@ void help_print_command(struct arena *arena, const struct command *command)
 	print_wrapped(command->description, 0);
 	puts("\nOptions:");
 	list_each(flag, &flags) {
-		printf("  %-*s ", FLAG_COLUMN - 3, help_flag_usage(arena, *flag));
+		int column = printf("  %s", help_flag_usage(arena, *flag));
+
+		if (column > FLAG_COLUMN - 2)
+			printf("\n%*s", FLAG_COLUMN, "");
+		else
+			printf("%*s", FLAG_COLUMN - column, "");
 		print_wrapped(help_flag_text(arena, *flag), FLAG_COLUMN);
 	}
 	puts("\nExamples:");
-	for (const struct example *example = command->examples; example->line; example++)
-		printf("  %s\n      %s\n", example->line, example->effect);
+	for (const struct example *example = command->examples; example->line; example++) {
+		printf("  %s\n%*s", example->line, EFFECT_COLUMN, "");
+		print_wrapped(example->effect, EFFECT_COLUMN);
+	}
 }
 
 static int help(struct arena *arena, const struct args *args, struct error *err)

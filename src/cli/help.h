@@ -6,6 +6,9 @@
 /* What durward is, in one line. */
 extern const char help_tagline[];
 
+/* The first things to try. Ends with an empty entry. */
+extern const struct example help_examples[];
+
 /* "durward show [OPTIONS] RUN" */
 const char *help_usage(struct arena *arena, const struct command *command);
 

@@ -5,7 +5,9 @@
 #include "base/scoped.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/complete.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 
 /* With a standard stream closed, the next file opened would take its place: the database, say. */
 static int fill_standard_streams(struct error *err)
@@ -27,6 +29,15 @@ static int dispatch(struct arena *arena, char *const *words, struct error *err)
 	}
 	if (strcmp(words[0], "--version") == 0) {
 		puts("durward " DURWARD_VERSION);
+		return 0;
+	}
+	/* These two are for the build and for shells. */
+	if (strcmp(words[0], "--manual") == 0) {
+		manual_print(arena);
+		return 0;
+	}
+	if (strcmp(words[0], "--complete") == 0) {
+		complete_print(arena, words + 1);
 		return 0;
 	}
 	if (command_find(arena, words[0], &command, err) < 0 ||
