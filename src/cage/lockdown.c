@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cage/namespaces.h"
 #include "cage/seccomp.h"
 
 static int drop_capabilities(void)
@@ -29,8 +30,8 @@ int lockdown(int64_t task_limit, const struct landlock *landlock, struct error *
 	struct rlimit tasks = { (rlim_t)task_limit, (rlim_t)task_limit };
 
 	/* Here and not in pid 1, so that the namespace's root is the command's own cgroup. */
-	if (unshare(CLONE_NEWCGROUP) < 0)
-		return fail_errno(err, "cannot make a cgroup namespace");
+	if (namespaces_leave(CLONE_NEWCGROUP, err) < 0)
+		return -1;
 	/* Counted for each user namespace, so the caller's other processes take none of it. */
 	if (task_limit && setrlimit(RLIMIT_NPROC, &tasks) < 0)
 		return fail_errno(err, "cannot limit the number of tasks");

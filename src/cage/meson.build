@@ -37,6 +37,8 @@ cage = declare_dependency(
       'mounts.c',
       'namespaces.c',
       'plan.c',
+      'probe.c',
+      'probe_limits.c',
       'seccomp.c',
       'system.c',
     ),

@@ -143,7 +143,7 @@ static int build_one(int root, const struct mount *mount, const struct landlock 
 			      err);
 }
 
-int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err)
+int mounts_new_root(struct error *err)
 {
 	const char *options[] = { "mode", "0755", NULL };
 	scoped(fd) int root = mount_new("tmpfs", options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
@@ -152,6 +152,15 @@ int mounts_build(const struct plan *plan, const struct landlock *landlock, struc
 	/* A mount on top of / hides nothing: absolute paths start beneath it. */
 	if (root < 0 || host < 0 || mount_attach(root, host) < 0)
 		return fail_errno(err, "cannot make the cage's root");
+	return take_fd(&root);
+}
+
+int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err)
+{
+	scoped(fd) int root = mounts_new_root(err);
+
+	if (root < 0)
+		return -1;
 	list_each(mount, &plan->mounts)
 		if (build_one(root, mount, landlock, err) < 0)
 			return -1;

@@ -9,6 +9,9 @@
 /* Returns the new root, still writable, with the host's still in reach. Adds the Landlock rules. */
 int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err);
 
+/* The first step of that: a root with nothing in it. */
+int mounts_new_root(struct error *err);
+
 /* Makes root the root, and read-only. The host's is gone from then on. */
 int mounts_enter(int root, struct error *err);
 

@@ -17,17 +17,18 @@
 static const struct {
 	const char *file;
 	long value;
+	bool is_limit; /* it shows as ENOSPC */
 	const char *advice;
 } obstacles[] = {
-	{ "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 1,
+	{ "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 1, false,
 	  "AppArmor gives user namespaces only to programs with a profile; as root, put "
 	  "'abi <abi/4.0>, profile durward PATH flags=(unconfined) { userns, }' in "
 	  "/etc/apparmor.d/durward, with this program's path for PATH, and load it with "
 	  "'apparmor_parser -r /etc/apparmor.d/durward'" },
-	{ "/proc/sys/kernel/unprivileged_userns_clone", 0,
+	{ "/proc/sys/kernel/unprivileged_userns_clone", 0, false,
 	  "this machine keeps user namespaces for root (kernel.unprivileged_userns_clone is 0); "
 	  "start durward as root, or in a virtual machine" },
-	{ "/proc/sys/user/max_user_namespaces", 0,
+	{ "/proc/sys/user/max_user_namespaces", 0, true,
 	  "this machine allows no user namespaces (user.max_user_namespaces is 0); "
 	  "start durward in a virtual machine" },
 };
@@ -39,7 +40,8 @@ static int fail_with_advice(struct error *err, const char *what)
 	const char *advice = NULL;
 
 	if (cause == ENOSPC)
-		advice = "a limit under /proc/sys/user has been reached; end some other sandboxes";
+		advice =
+			"its limit under /proc/sys/user is 0 or used up; end some other sandboxes, or start durward in a virtual machine";
 	else if (cause == EPERM || cause == EACCES || cause == EINVAL || cause == ENOSYS)
 		advice =
 			"a container, a chroot or another sandbox forbids it; start durward outside";
@@ -48,7 +50,8 @@ static int fail_with_advice(struct error *err, const char *what)
 	array_each(obstacle, obstacles) {
 		struct span text;
 
-		if (file_read(&arena, AT_FDCWD, obstacle->file, 32, &text, err) == 0 &&
+		if (obstacle->is_limit == (cause == ENOSPC) &&
+		    file_read(&arena, AT_FDCWD, obstacle->file, 32, &text, err) == 0 &&
 		    strtol(text.data, NULL, 10) == obstacle->value)
 			advice = obstacle->advice;
 	}
@@ -63,7 +66,8 @@ pid_t namespaces_fork(int *pidfd, struct identity *outside, struct error *err)
 	long pid =
 		syscall(SYS_clone, CLONE_NEWUSER | CLONE_NEWPID | CLONE_PIDFD, NULL, pidfd, 0, 0);
 
-	return pid < 0 ? fail_with_advice(err, "make a user namespace") : (pid_t)pid;
+	return pid < 0 ? fail_with_advice(err, "make a user namespace with a pid namespace in it")
+		       : (pid_t)pid;
 }
 
 static int map_id(const char *file, unsigned id)
@@ -82,21 +86,46 @@ static int raise_loopback(void)
 	return fd < 0 ? -1 : ioctl(fd, SIOCSIFFLAGS, &request);
 }
 
-int namespaces_enter(const struct identity *outside, struct error *err)
+int namespaces_map_ids(const struct identity *outside, struct error *err)
 {
 	if (file_write(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
 	    map_id("/proc/self/uid_map", outside->uid) < 0 ||
 	    map_id("/proc/self/gid_map", outside->gid) < 0)
 		return fail_with_advice(err, "map ids in a user namespace");
-	if (unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
-		return fail_with_advice(err, "make the mount, network, IPC and UTS namespaces");
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+	return 0;
+}
+
+int namespaces_leave(int kinds, struct error *err)
+{
+	static const struct {
+		int kind;
+		const char *what;
+	} steps[] = {
+		{ CLONE_NEWUSER, "make a user namespace" },
+		{ CLONE_NEWNS, "make a mount namespace" },
+		{ CLONE_NEWNET, "make a network namespace" },
+		{ CLONE_NEWIPC, "make an IPC namespace" },
+		{ CLONE_NEWUTS, "make a UTS namespace" },
+		{ CLONE_NEWCGROUP, "make a cgroup namespace" },
+	};
+
+	array_each(step, steps)
+		if ((kinds & step->kind) && unshare(step->kind) < 0)
+			return fail_with_advice(err, step->what);
+	if ((kinds & CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return fail_with_advice(err, "part the cage's mounts from the host's");
-	if (sethostname(CAGE_HOSTNAME, strlen(CAGE_HOSTNAME)) < 0)
+	if ((kinds & CLONE_NEWUTS) && sethostname(CAGE_HOSTNAME, strlen(CAGE_HOSTNAME)) < 0)
 		return fail_errno(err, "cannot name the cage");
-	if (raise_loopback() < 0)
+	if ((kinds & CLONE_NEWNET) && raise_loopback() < 0)
 		return fail_errno(err, "cannot bring up the cage's loopback interface");
 	return 0;
+}
+
+int namespaces_enter(const struct identity *outside, struct error *err)
+{
+	if (namespaces_map_ids(outside, err) < 0)
+		return -1;
+	return namespaces_leave(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS, err);
 }
 
 int namespaces_reap(int pidfd)

@@ -19,5 +19,9 @@ pid_t namespaces_fork(int *pidfd, struct identity *outside, struct error *err);
 /* In that child: keeps the caller's ids, and leaves the mount, network, IPC and UTS namespaces. */
 int namespaces_enter(const struct identity *outside, struct error *err);
 
+/* The two halves of that. kinds are CLONE_NEW flags. */
+int namespaces_map_ids(const struct identity *outside, struct error *err);
+int namespaces_leave(int kinds, struct error *err);
+
 /* Waits for that child, and returns its exit code or -1. */
 int namespaces_reap(int pidfd);

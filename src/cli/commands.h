@@ -12,4 +12,5 @@ extern const struct command pause_command;
 extern const struct command resume_command;
 extern const struct command verify_command;
 extern const struct command gc_command;
+extern const struct command doctor_command;
 extern const struct command help_command;

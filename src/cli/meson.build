@@ -7,6 +7,7 @@ cli = declare_dependency(
       'command.c',
       'commands.c',
       'complete.c',
+      'doctor.c',
       'events.c',
       'gc.c',
       'help.c',
