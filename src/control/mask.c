@@ -62,9 +62,9 @@ static void mark_literals(struct masker *masker, size_t to)
 		const char *found;
 
 		for (size_t at = masker->done;
-		     (found = memmem(text + at, end - at, *literal, size));) {
-			at = (size_t)(found - text) + size;
-			mark(masker, (struct sighting){ at - size, size });
+		     (found = memmem(text + at, end - at, *literal, size)); at++) {
+			at = (size_t)(found - text);
+			mark(masker, (struct sighting){ at, size });
 		}
 	}
 }
@@ -95,8 +95,7 @@ static void let_out(struct masker *masker, size_t to, struct buf *out)
 
 void masker_add(struct masker *masker, struct span piece, struct buf *out)
 {
-	/* One more than a shape can see, so that a secret's first byte is there when it is found.
-	 */
+	/* One more than a shape can see, so that a secret has begun by the time it is found. */
 	const size_t held_back = SHAPE_AHEAD + 1;
 	size_t before = masker->text.size;
 

@@ -10,8 +10,7 @@
 #include "control/runner.h"
 
 enum {
-	/* How many files of other runs a launch checks: enough that those of the dead never pile
-	 * up. */
+	/* Files of other runs that a launch checks, so that those of the dead never pile up. */
 	SWEEP_AT_LAUNCH = 8
 };
 

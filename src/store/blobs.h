@@ -21,8 +21,7 @@ struct blob {
 	int fd;
 };
 
-/* A draft's name is the stem, a dot and more, in the state directory. The stem tells whose it is.
- */
+/* A draft is named STEM.SOMETHING in the state directory. The stem tells whose it is. */
 struct blob blob_start(struct store *store, const char *stem);
 int blob_add(struct blob *blob, struct span data, struct error *err);
 int blob_seal(struct blob *blob, struct error *err);

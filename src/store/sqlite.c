@@ -5,6 +5,7 @@
  * SQLite's sleeping and retrying, and avoids a race between writers and checkpoints that can
  * corrupt the database before SQLite 3.51.3.
  */
+#include <endian.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,8 @@
 #include "store/lock.h"
 
 #define DATABASE "durward.db"
+#define LOG DATABASE "-wal"
+#define LOG_MAGIC 0x377f0682U /* the lowest bit varies */
 
 enum {
 	PATIENCE_MS = 10000,
@@ -66,8 +69,7 @@ static int fail_sqlite(const struct store *store, struct error *err)
 	case SQLITE_NOMEM:
 		return fail(err, ERR_LIMIT, "the database ran out of memory");
 	default:
-		/* The SQL is fixed: if it fails, the tables are not those that it was written for.
-		 */
+		/* The SQL is fixed: if it fails, the tables are not what they should be. */
 		return fail_damaged(store, sqlite3_errmsg(db), err);
 	}
 }
@@ -216,6 +218,18 @@ static int check_magic(struct store *store, struct error *err)
 	return 0;
 }
 
+/* SQLite would take a foreign log for an empty one, and the newest runs would be gone unnoticed. */
+static int check_log_magic(struct store *store, struct error *err)
+{
+	scoped(fd) int fd = openat(store->dir, LOG, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	uint32_t start = 0; /* as in a log that is missing, or never reached the disk */
+
+	if (fd >= 0 && read(fd, &start, sizeof(start)) > 0 && start &&
+	    (be32toh(start) & ~1U) != LOG_MAGIC)
+		return fail_damaged(store, LOG " is not its log", err);
+	return 0;
+}
+
 static int sqlite_open(struct store *store, bool create, struct error *err)
 {
 	off_t size = size_of(store, DATABASE);
@@ -224,11 +238,13 @@ static int sqlite_open(struct store *store, bool create, struct error *err)
 		return fail_store(store, err);
 
 	/* SQLite would delete such a log. The second look is for a database made just now. */
-	if (size <= 0 && size_of(store, DATABASE "-wal") > 0 && size_of(store, DATABASE) <= 0)
+	if (size <= 0 && size_of(store, LOG) > 0 && size_of(store, DATABASE) <= 0)
 		return fail_damaged(store, DATABASE " is missing or empty, but its log is not",
 				    err);
 	if (size <= 0 && !create)
 		return 0;
+	if (check_log_magic(store, err) < 0)
+		return -1;
 
 	/* SQLite would make it readable by all. Its other files take their mode from this one. */
 	if (size < 0 && mknodat(store->dir, DATABASE, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
