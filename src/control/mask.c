@@ -121,20 +121,29 @@ void release_masker(struct masker *masker)
 	release_buf(&masker->marks);
 }
 
+static struct span skip_line(struct span text, size_t from)
+{
+	size_t most = MIN(text.size, from + LINE_MOST);
+
+	while (from < most && text.data[from++] != '\n')
+		continue;
+	return from ? (struct span){ text.data + from, text.size - from } : text;
+}
+
 size_t mask_widen_gap(struct span *before, struct span *after)
 {
-	size_t trimmed = 0, skipped = shape_key_remainder(*after);
+	size_t had = before->size + after->size;
 
-	while (trimmed < MIN(before->size, LINE_MOST) &&
-	       before->data[before->size - trimmed - 1] != '\n')
-		trimmed++;
-	for (size_t most = MIN(after->size, skipped + LINE_MOST); skipped < most;)
-		if (after->data[skipped++] == '\n')
-			break;
-	before->size -= trimmed;
-	if (skipped)
-		*after = (struct span){ after->data + skipped, after->size - skipped };
-	return trimmed + skipped;
+	for (size_t least = before->size - MIN(before->size, LINE_MOST);
+	     before->size > least && before->data[before->size - 1] != '\n';)
+		before->size--;
+
+	/* The line that was cut may be the one that opened a key. */
+	*after = skip_line(*after, 0);
+	size_t key_end = shape_key_remainder(*after);
+	if (key_end)
+		*after = skip_line(*after, key_end);
+	return had - before->size - after->size;
 }
 
 const char *mask_text(struct arena *arena, const struct strings *literals, const char *text)
