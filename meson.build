@@ -60,6 +60,7 @@ subdir('src/git')
 subdir('src/workspace')
 subdir('src/store')
 subdir('src/control')
+subdir('src/manifest')
 subdir('src/cli')
 
 durward = executable(

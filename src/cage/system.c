@@ -63,7 +63,6 @@ static const struct mount fixed_mounts[] = {
 	{ MOUNT_SYMLINK, "/dev/stdout", "/proc/self/fd/1", .rule = &devices },
 	{ MOUNT_SYMLINK, "/dev/stderr", "/proc/self/fd/2", .rule = &devices },
 	{ MOUNT_SYMLINK, "/etc/mtab", "/proc/self/mounts", .rule = &made_up },
-	{ MOUNT_SYMLINK, "/var/tmp", "/tmp", .rule = &temporary },
 	{ MOUNT_TEXT, "/etc/hostname", CAGE_HOSTNAME "\n", .rule = &made_up },
 	{ MOUNT_TEXT, "/etc/hosts",
 	  "127.0.0.1 localhost\n127.0.1.1 " CAGE_HOSTNAME "\n::1 localhost ip6-localhost\n",

@@ -1,4 +1,4 @@
-needs = [store, workspace]
+needs = [store]
 control = declare_dependency(
   link_with: static_library(
     'control',

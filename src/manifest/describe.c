@@ -1,0 +1,189 @@
+#include "manifest/describe.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/scoped.h"
+#include "cage/landlock.h"
+#include "git/keys.h"
+#include "workspace/names.h"
+
+enum {
+	MANIFEST_VERSION = 1
+};
+
+static const char *const mount_kinds[] = {
+	[MOUNT_BIND] = "bind",	   [MOUNT_TMPFS] = "tmpfs",	[MOUNT_PROC] = "proc",
+	[MOUNT_DEVPTS] = "devpts", [MOUNT_SYMLINK] = "symlink", [MOUNT_TEXT] = "text",
+};
+
+static const char *const guard_kinds[] = {
+	[GUARD_PIN] = "pinned",	 [GUARD_REDIRECT] = "copied", [GUARD_READ_ONLY] = "read-only",
+	[GUARD_HIDE] = "hidden", [GUARD_SEAL] = "sealed",
+};
+
+static struct json_object *describe_path(const char *path, const char *kind,
+					 const struct rule *rule)
+{
+	struct json_object *object = json_new_object();
+
+	json_set_text(object, "path", path);
+	json_set_text(object, "kind", kind);
+	json_set_text(object, "rule", rule->id);
+	return object;
+}
+
+static struct json_object *describe_mounts(const struct plan *plan)
+{
+	struct json_object *mounts = json_new_array();
+
+	list_each(mount, &plan->mounts) {
+		struct json_object *object =
+			describe_path(mount->path, mount_kinds[mount->kind], mount->rule);
+
+		if (mount->writable || mount->devices)
+			json_set_bool(object, "writable", true);
+		json_push(mounts, object);
+	}
+	return mounts;
+}
+
+static struct json_object *describe_guards(const struct plan *plan)
+{
+	struct json_object *guards = json_new_array();
+
+	list_each(guard, &plan->guards)
+		json_push(guards,
+			  describe_path(guard->path, guard_kinds[guard->kind], guard->rule));
+	return guards;
+}
+
+static struct json_object *describe_variables(const struct plan *plan)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct strings names = { 0 };
+
+	list_each(variable, &plan->env)
+		list_add(&arena, &names, arena_copy(&arena, *variable, strcspn(*variable, "=")));
+	strings_sort(&names);
+	return json_texts(&names);
+}
+
+static void set_limit(struct json_object *limits, const char *key, int64_t limit)
+{
+	if (limit)
+		json_set_int(limits, key, limit);
+}
+
+static struct json_object *describe_limits(const struct manifest *manifest)
+{
+	const struct options *options = &manifest->options;
+	const struct mount *tmp = plan_cover(&manifest->plan, "/tmp");
+	struct json_object *limits = json_new_object();
+
+	set_limit(limits, "timeoutMs", options->timeout_ms);
+	set_limit(limits, "memoryBytes", options->limits.memory);
+	set_limit(limits, "pids",
+		  options->limits.pids ? options->limits.pids : manifest->plan.task_limit);
+	set_limit(limits, "millicpus", options->limits.millicpus);
+	set_limit(limits, "tmpBytes", tmp ? tmp->size : 0);
+	return limits;
+}
+
+struct json_object *describe_manifest(const struct manifest *manifest)
+{
+	struct json_object *object = json_new_object();
+	const struct plan *plan = &manifest->plan;
+
+	json_set_int(object, "version", MANIFEST_VERSION);
+	json_set(object, "command", json_texts(&plan->argv));
+	json_set_text(object, "workspace", manifest->workspace);
+	json_set_text(object, "cwd", plan->cwd);
+	json_set_text(object, "home", manifest->home_dir);
+	json_set_text(object, "mode", mode_name(manifest->options.mode));
+	json_set_text(object, "role", manifest->role);
+	json_set_text(object, "org", manifest->org);
+	json_set_text(object, "network", "network-off");
+	json_set(object, "env", describe_variables(plan));
+	json_set(object, "mounts", describe_mounts(plan));
+	json_set(object, "guards", describe_guards(plan));
+	json_set(object, "limits", describe_limits(manifest));
+	return object;
+}
+
+static struct json_object *add_list(struct json_object *object, const char *key)
+{
+	struct json_object *list = json_new_array();
+
+	json_set(object, key, list);
+	return list;
+}
+
+/* In short, for people: the manifest has every path. */
+static void summarize_paths(struct json_object *object, const struct plan *plan)
+{
+	struct json_object *writable = add_list(object, "writable");
+	struct json_object *read_only = add_list(object, "readOnly");
+	struct json_object *hidden = add_list(object, "hidden");
+	struct json_object *protected = add_list(object, "protected");
+
+	list_each(mount, &plan->mounts) {
+		bool is_usual = strcmp(mount->rule->id, "system-settings") == 0 ||
+				strcmp(mount->rule->id, "devices") == 0 ||
+				mount->rule == &rule_git_config;
+
+		if (!is_usual && (mount->kind == MOUNT_BIND || mount->kind == MOUNT_TMPFS))
+			json_push(mount->writable || mount->devices ? writable : read_only,
+				  json_text(mount->path));
+	}
+	list_each(guard, &plan->guards)
+		if (guard->kind != GUARD_PIN && !path_within("/proc", guard->path))
+			json_push(guard->kind >= GUARD_HIDE ? hidden : protected,
+				  json_text(guard->path));
+}
+
+struct json_object *describe_confinement(const struct manifest *manifest,
+					 const struct cgroup *cgroup)
+{
+	static const char *const namespace_names[] = { "user", "mount", "pid",	 "network",
+						       "ipc",  "uts",	"cgroup" };
+	struct json_object *object = json_new_object(), *landlock = json_new_object();
+	struct json_object *namespaces = add_list(object, "namespaces");
+	struct json_object *limits = describe_limits(manifest);
+	int abi = manifest->plan.landlock_abi;
+
+	array_each(name, namespace_names)
+		json_push(namespaces, json_text(*name));
+	json_set_int(landlock, "abi", abi);
+	json_set_bool(landlock, "scopes", abi >= LANDLOCK_ABI_SCOPES);
+	json_set(object, "landlock", landlock);
+	json_set_text(object, "seccomp", "allow-list");
+	json_set_bool(object, "noNewPrivs", true);
+	add_list(object, "capabilities");
+	json_set_text(object, "network", "network-off");
+	json_set_text(object, "hostSockets", abi >= LANDLOCK_ABI_SOCKETS ? "landlock" : "masked");
+	set_limit(limits, "cgroup", cgroup->version);
+	json_set(object, "limits", limits);
+	summarize_paths(object, &manifest->plan);
+
+	struct json_object *gaps = add_list(object, "gaps");
+	if (geteuid() == 0 && !cgroup->version) {
+		json_object_object_del(limits, "pids");
+		json_push(gaps, json_text("a limit on tasks: root is bound only by a pids cgroup, "
+					  "and none could be made"));
+	}
+	if (abi < LANDLOCK_ABI_SOCKETS)
+		json_push(gaps, json_text("a socket that the host opens in a granted directory "
+					  "after the launch is not masked"));
+	return object;
+}
+
+struct digest describe_policy(void)
+{
+	scoped(buf) struct buf text = { 0 };
+
+	names_describe(&text);
+	git_keys_describe(&text);
+	return digest_of(buf_span(&text));
+}

@@ -1,0 +1,26 @@
+/* Which of the host's paths a run is given, and the mounts that give them. */
+#pragma once
+
+#include "control/places.h"
+#include "manifest/options.h"
+#include "workspace/defaults.h"
+
+#define CAGE_ARTIFACTS "/artifacts"
+
+extern const struct rule rule_workspace, rule_read, rule_write;
+
+/* A path as typed, made absolute. The shell leaves the ~ of --read=~/x alone. */
+const char *grants_absolute(struct arena *arena, const struct places *places, const char *typed);
+
+/* Resolves the directory that the options name, unless it must not be a workspace. */
+int grants_find_workspace(struct arena *arena, const struct options *options,
+			  const struct places *places, const char **out, struct error *err);
+
+/* Why no flag can grant this resolved path, or NULL if one can. mode is its st_mode. */
+const char *grants_obstacle(const struct places *places, const char *path, mode_t mode,
+			    bool writable);
+
+/* Adds the mounts to a plan that has the system's, and fills the lists of the request. */
+int grants_plan(struct arena *arena, const struct options *options, const struct places *places,
+		struct plan *plan, struct defaults_request *request, struct notices *notices,
+		struct error *err);

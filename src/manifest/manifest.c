@@ -1,0 +1,139 @@
+#include "manifest/manifest.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cage/landlock.h"
+#include "cage/system.h"
+#include "codec/digest.h"
+#include "manifest/environment.h"
+#include "manifest/grants.h"
+#include "workspace/lease.h"
+
+static const struct rule own_home = { "home", "the cage's own home, kept for this workspace" };
+static const struct rule artifacts = { "artifacts", "it is collected when the run ends" };
+static const struct rule own_state = { "durward-state", "durward keeps its own state there" };
+static const struct rule git_settings = { "git-identity", "your identity for git" };
+
+static int make_dir(const char *path, struct error *err)
+{
+	scoped(fd) int dir = dir_ensure(AT_FDCWD, path);
+
+	/* A command may have taken away the permissions of its own HOME. */
+	if (dir < 0 && (errno != EACCES || chmod(path, 0700) < 0))
+		return fail_errno(err, "cannot make %s", path);
+	return 0;
+}
+
+int manifest_begin(struct arena *arena, const struct options *options, struct manifest *out,
+		   struct error *err)
+{
+	*out = (struct manifest){ id_new("run"), *options, .role = "default", .org = "default" };
+	if (places_find(arena, &out->places, err) < 0)
+		return -1;
+	return grants_find_workspace(arena, options, &out->places, &out->workspace, err);
+}
+
+static void mount_own_dirs(struct arena *arena, struct manifest *manifest)
+{
+	const char *data = manifest->places.data;
+	const char *key = arena_printf(arena, "%s:%s", manifest->role, manifest->workspace);
+
+	manifest->home_dir =
+		arena_printf(arena, "%s/homes/%.64s-%.32s", data, path_name(manifest->workspace),
+			     digest_of(span_of(key)).hex);
+	plan_mount(arena, &manifest->plan,
+		   (struct mount){ MOUNT_BIND, CAGE_HOME, manifest->home_dir, .writable = true,
+				   .rule = &own_home });
+	if (manifest->options.mode != MODE_ARTIFACT_WRITE)
+		return;
+	manifest->artifacts_dir = arena_printf(arena, "%s/artifacts/%s", data, manifest->id.text);
+	plan_mount(arena, &manifest->plan,
+		   (struct mount){ MOUNT_BIND, CAGE_ARTIFACTS, manifest->artifacts_dir,
+				   .writable = true, .rule = &artifacts });
+}
+
+/* They are made first, so that the directories above them are there to be pinned. */
+static int hide_own_state(struct arena *arena, struct manifest *manifest, struct error *err)
+{
+	const char *dirs[] = { manifest->places.state, manifest->places.data };
+
+	array_each(dir, dirs) {
+		if (!plan_shared(&manifest->plan, *dir))
+			continue;
+		if (make_dir(*dir, err) < 0)
+			return -1;
+		plan_guard(arena, &manifest->plan,
+			   (struct guard){ GUARD_HIDE, *dir, .rule = &own_state });
+	}
+	return 0;
+}
+
+/* A user who is not in /etc/passwd still needs a name inside. */
+static const char *login_name(struct arena *arena)
+{
+	const char *name = places_user(arena);
+
+	return strchr(name, ':') ? "user" : name;
+}
+
+static int plan_files(struct arena *arena, struct manifest *manifest, const char *user,
+		      const struct strings *still_secret, struct error *err)
+{
+	const struct places *places = &manifest->places;
+	struct plan *plan = &manifest->plan;
+	struct defaults_request request = {
+		.workspace = manifest->workspace,
+		.home = places->home,
+		.state = places->state,
+		.data = places->data,
+		.copies_dir = lease_copies_dir(arena, places->state, manifest->id.text),
+		.still_secret = *still_secret,
+		.unguarded = manifest->options.mode == MODE_DANGER_FULL_ACCESS,
+	};
+
+	list_each(glob, &manifest->options.hide)
+		list_add(arena, &request.hide,
+			 strncmp(*glob, "~/", 2) == 0 ? path_join(arena, places->home, *glob + 2)
+						      : *glob);
+	if (system_plan(arena, plan, user, err) < 0)
+		return -1;
+	/* For a git that is started without the environment. */
+	plan_mount(arena, plan,
+		   (struct mount){ MOUNT_SYMLINK, "/etc/gitconfig", DEFAULTS_GIT_CONFIG,
+				   .rule = &git_settings });
+	if (grants_plan(arena, &manifest->options, places, plan, &request,
+			&manifest->defaults.notices, err) < 0 ||
+	    hide_own_state(arena, manifest, err) < 0)
+		return -1;
+	mount_own_dirs(arena, manifest);
+	if (defaults_plan(arena, &request, plan, &manifest->defaults, err) < 0)
+		return -1;
+	return plan_finish(plan, err);
+}
+
+int manifest_resolve(struct arena *arena, struct manifest *manifest, const struct strings *argv,
+		     const struct strings *still_secret, struct error *err)
+{
+	struct environment_request environment = { &manifest->options.env, login_name(arena),
+						   manifest->id.text };
+	const char *here = path_resolve(arena, ".");
+	struct plan *plan = &manifest->plan;
+
+	plan->argv = *argv;
+	plan->cwd = here && path_within(manifest->workspace, here) ? here : manifest->workspace;
+	plan->task_limit = manifest->options.limits.pids ? 0 : system_task_limit();
+	if (landlock_find_abi(&plan->landlock_abi, err) < 0 ||
+	    plan_files(arena, manifest, environment.user, still_secret, err) < 0)
+		return -1;
+	manifest->secrets = environment_plan(arena, &environment, plan);
+	return 0;
+}
+
+int manifest_make_dirs(const struct manifest *manifest, struct error *err)
+{
+	if (make_dir(manifest->home_dir, err) < 0)
+		return -1;
+	return manifest->artifacts_dir ? make_dir(manifest->artifacts_dir, err) : 0;
+}

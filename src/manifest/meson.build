@@ -1,0 +1,9 @@
+needs = [control, workspace]
+manifest = declare_dependency(
+  link_with: static_library(
+    'manifest',
+    files('describe.c', 'environment.c', 'grants.c', 'manifest.c', 'options.c'),
+    dependencies: needs,
+  ),
+  dependencies: needs,
+)
