@@ -1,4 +1,4 @@
-needs = [control]
+needs = [cage, control]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
