@@ -9,9 +9,16 @@ system_has() {
 	PATH=/usr/bin:/bin command -v "$1"
 }
 
+apt_get() {
+	local sudo=()
+
+	((EUID == 0)) || sudo=(sudo)
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
 # Reads lines of "PACKAGE CHECK...", and installs each Debian package whose check fails.
 require() {
-	local line missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+	local line missing=()
 
 	while read -ra line; do
 		"${line[@]:1}" </dev/null &>/dev/null || missing+=("${line[0]}")
@@ -22,15 +29,12 @@ require() {
 		echo "$0: install your system's equivalents of these Debian packages: ${missing[*]}" >&2
 		return 1
 	fi
-	if ((EUID != 0)); then
-		if ! has sudo >/dev/null; then
-			echo "$0: first run this as root: apt-get install ${missing[*]}" >&2
-			return 1
-		fi
-		apt=(sudo "${apt[@]}")
+	if ((EUID != 0)) && ! has sudo >/dev/null; then
+		echo "$0: first run this as root: apt-get install ${missing[*]}" >&2
+		return 1
 	fi
 	echo "Installing ${missing[*]}" >&2
 	# One unreachable source fails the update, though the others may have all that is needed.
-	"${apt[@]}" update >&2 || true
-	"${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+	apt_get update >&2 || true
+	apt_get install -y --no-install-recommends "${missing[@]}" </dev/null >/dev/null
 }
