@@ -342,18 +342,26 @@ static int print_json(const struct dossier *dossier, struct error *err)
 	return 0;
 }
 
+/* The confinement stands near the start and the resources at the end, so no long run is read. */
+static int fill_dossier(struct dossier *dossier, struct error *err)
+{
+	const struct run *run = &dossier->run;
+
+	if (run->started_at != ABSENT &&
+	    (events_detail(dossier->store, run->id, 0, "run.started", "confinement",
+			   &dossier->confinement, err) < 0 ||
+	     events_detail(dossier->store, run->id, run->head_seq - LAST_EVENTS,
+			   "sandbox.exec.finished", "resources", &dossier->resources, err) < 0))
+		return -1;
+	return artifacts_list(dossier->store, dossier->arena, run->id, &dossier->artifacts, err);
+}
+
 static int show(struct arena *arena, const struct args *args, struct error *err)
 {
 	scoped(dossier) struct dossier dossier = { .arena = arena };
 
-	if (story_open(arena, args->operands.items[0], &dossier.store, &dossier.run, err) < 0)
-		return -1;
-	const char *id = dossier.run.id;
-	if (events_detail(dossier.store, id, "run.started", "confinement", &dossier.confinement,
-			  err) < 0 ||
-	    events_detail(dossier.store, id, "sandbox.exec.finished", "resources",
-			  &dossier.resources, err) < 0 ||
-	    artifacts_list(dossier.store, arena, id, &dossier.artifacts, err) < 0)
+	if (story_open(arena, args->operands.items[0], &dossier.store, &dossier.run, err) < 0 ||
+	    fill_dossier(&dossier, err) < 0)
 		return -1;
 	return args_value(args, "json") ? print_json(&dossier, err) : print_dossier(&dossier, err);
 }

@@ -121,15 +121,17 @@ int events_walk(struct store *store, const char *run_id, int64_t after, int64_t 
 	}
 }
 
-int events_detail(struct store *store, const char *run_id, const char *type, const char *key,
-		  struct json_object **out, struct error *err)
+int events_detail(struct store *store, const char *run_id, int64_t after, const char *type,
+		  const char *key, struct json_object **out, struct error *err)
 {
 	scoped(arena) struct arena arena = { 0 };
 	scoped(json) struct json_object *payload = NULL;
 	struct events found;
 
-	if (select_events(store, &arena, "WHERE run_id = $1 AND type = $2 ORDER BY seq LIMIT 1",
-			  VALUES(value_text(run_id), value_text(type)), &found, err) < 0)
+	if (select_events(store, &arena,
+			  "WHERE run_id = $1 AND seq > $2 AND type = $3 ORDER BY seq LIMIT 1",
+			  VALUES(value_text(run_id), value_int(after), value_text(type)), &found,
+			  err) < 0)
 		return -1;
 	if (found.count)
 		payload = event_payload(found.items);

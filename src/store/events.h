@@ -34,6 +34,9 @@ struct event_visitor {
 int events_walk(struct store *store, const char *run_id, int64_t after, int64_t until,
 		struct event_visitor visitor, struct error *err);
 
-/* The member of the payload of a run's first event of a type. *out is NULL if there is none. */
-int events_detail(struct store *store, const char *run_id, const char *type, const char *key,
-		  struct json_object **out, struct error *err);
+/*
+ * A member of the payload of the first event of a type with seq > after, or NULL. It reads every
+ * event up to that one.
+ */
+int events_detail(struct store *store, const char *run_id, int64_t after, const char *type,
+		  const char *key, struct json_object **out, struct error *err);
