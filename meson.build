@@ -61,6 +61,7 @@ subdir('src/workspace')
 subdir('src/store')
 subdir('src/control')
 subdir('src/manifest')
+subdir('src/supervisor')
 subdir('src/cli')
 
 durward = executable(

@@ -1,7 +1,17 @@
 #include "cli/commands.h"
 
 const struct command *const commands[] = {
-	&runs_command,	 &show_command,	  &events_command, &artifacts_command,
-	&cancel_command, &pause_command,  &resume_command, &verify_command,
-	&gc_command,	 &doctor_command, &help_command,   NULL,
+	&run_command,
+	&runs_command,
+	&show_command,
+	&events_command,
+	&artifacts_command,
+	&cancel_command,
+	&pause_command,
+	&resume_command,
+	&verify_command,
+	&gc_command,
+	&doctor_command,
+	&help_command,
+	NULL,
 };

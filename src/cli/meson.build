@@ -1,4 +1,4 @@
-needs = [cage, control]
+needs = [supervisor]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
@@ -12,7 +12,9 @@ cli = declare_dependency(
       'gc.c',
       'help.c',
       'manual.c',
+      'options.c',
       'page.c',
+      'run.c',
       'runs.c',
       'show.c',
       'steer.c',

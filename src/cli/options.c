@@ -1,0 +1,10 @@
+#include "cli/options.h"
+
+int options_read(struct arena *arena, const struct args *args, struct options *options,
+		 struct error *err)
+{
+	list_each(given, &args->flags)
+		if (options_set(arena, options, given->flag, given->value, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,18 @@
+needs = [manifest, libevent]
+supervisor = declare_dependency(
+  link_with: static_library(
+    'supervisor',
+    files(
+      'capture.c',
+      'ending.c',
+      'relay.c',
+      'signals.c',
+      'streams.c',
+      'supervisor.c',
+      'terminal.c',
+      'watch.c',
+    ),
+    dependencies: needs,
+  ),
+  dependencies: needs,
+)

@@ -1,0 +1,159 @@
+#include "supervisor/relay.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/scoped.h"
+
+enum {
+	CHUNK = 128 << 10,
+	PATIENCE_NS = 20 * 1000 * 1000,
+};
+
+static void interrupt(int signal)
+{
+	(void)signal;
+}
+
+/*
+ * That a descriptor is ready does not say for how much, and another process may get there first.
+ * So a timer interrupts a call that blocks, and timeouts and signals are still attended to.
+ */
+static void set_timer(struct relay *relay, long ns)
+{
+	if (!relay->has_timer) {
+		struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN };
+
+		sigaction(SIGRTMIN, &(struct sigaction){ .sa_handler = interrupt }, NULL);
+		relay->has_timer = timer_create(CLOCK_MONOTONIC, &event, &relay->timer) == 0;
+	}
+	int cause = errno;
+	if (relay->has_timer)
+		timer_settime(relay->timer, 0, &(struct itimerspec){ { 0, ns }, { 0, ns } }, NULL);
+	errno = cause;
+}
+
+static bool is_for_later(ssize_t result)
+{
+	return result < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static ssize_t take(struct relay *relay)
+{
+	char *room = buf_reserve(&relay->pending, CHUNK);
+	bool may_block = relay->owned != &relay->from && !relay->capture;
+
+	if (may_block)
+		set_timer(relay, PATIENCE_NS);
+	ssize_t got = relay->read ? relay->read(relay->context, relay->from, room, CHUNK)
+				  : read(relay->from, room, CHUNK);
+	if (may_block)
+		set_timer(relay, 0);
+	if (got > 0)
+		buf_commit(&relay->pending, (size_t)got);
+	if (got > 0 && relay->capture)
+		capture_add(relay->capture, (struct span){ room, (size_t)got });
+	return got;
+}
+
+/* Returns whether all that was pending has gone. */
+static bool give(struct relay *relay)
+{
+	set_timer(relay, PATIENCE_NS);
+	ssize_t put = write(relay->to, relay->pending.data, relay->pending.size);
+	set_timer(relay, 0);
+	if (put < 0 && !is_for_later(put)) {
+		relay->failure = errno;
+		relay_stop(relay);
+		return false;
+	}
+	buf_drop(&relay->pending, put < 0 ? 0 : (size_t)put);
+	if (!relay->pending.size)
+		return true;
+	event_del(relay->readable);
+	event_add(relay->writable, NULL);
+	return false;
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+	struct relay *relay = context;
+
+	(void)fd, (void)what;
+	do {
+		ssize_t got = take(relay);
+
+		if (is_for_later(got) && !relay->draining)
+			return;
+		if (got <= 0) {
+			relay_stop(relay);
+			return;
+		}
+	} while (give(relay) && relay->draining);
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *context)
+{
+	struct relay *relay = context;
+
+	if (!give(relay))
+		return;
+	relay_resume(relay);
+	if (relay->draining)
+		on_readable(fd, what, relay);
+}
+
+void relay_start(struct relay *relay, struct event_base *base)
+{
+	relay->readable =
+		must_have(event_new(base, relay->from, EV_READ | EV_PERSIST, on_readable, relay));
+	relay->writable = must_have(event_new(base, relay->to, EV_WRITE, on_writable, relay));
+	relay->running = true;
+	relay_resume(relay);
+}
+
+void relay_hold(struct relay *relay)
+{
+	if (relay->running)
+		event_del(relay->readable);
+}
+
+void relay_resume(struct relay *relay)
+{
+	if (relay->running && !relay->pending.size)
+		event_add(relay->readable, NULL);
+}
+
+void relay_drain(struct relay *relay)
+{
+	relay->draining = true;
+	if (relay->running && !relay->pending.size)
+		on_readable(relay->from, EV_READ, relay);
+}
+
+void relay_stop(struct relay *relay)
+{
+	if (!relay->running)
+		return;
+	relay->running = false;
+	event_del(relay->readable);
+	event_del(relay->writable);
+	/* Bounded: a writer could have been handed to another cage, through a shared directory. */
+	for (int round = 0; relay->draining && round < 64 && take(relay) > 0; round++)
+		buf_cut(&relay->pending, 0);
+	if (relay->owned)
+		release_fd(relay->owned);
+}
+
+void release_relay(struct relay *relay)
+{
+	if (relay->readable) {
+		event_free(relay->readable);
+		event_free(relay->writable);
+	}
+	if (relay->owned)
+		release_fd(relay->owned);
+	if (relay->has_timer)
+		timer_delete(relay->timer);
+	release_buf(&relay->pending);
+}

@@ -1,0 +1,44 @@
+/*
+ * Moves bytes from one descriptor to another, on the event loop. One of the two is the caller's
+ * own: it is shared with other programs, so its flags stay as they are, and it may block.
+ */
+#pragma once
+
+#include <event2/event.h>
+#include <time.h>
+
+#include "supervisor/capture.h"
+
+/* In place of read(). It may fail with EAGAIN. */
+typedef ssize_t relay_reader(void *context, int fd, char *data, size_t size);
+
+struct relay {
+	/* Set before relay_start(). */
+	int from, to;
+	int *owned;		 /* closed when the relay ends, so that the cage learns of it */
+	struct capture *capture; /* or NULL */
+	relay_reader *read;	 /* or NULL */
+	void *context;
+
+	struct event *readable, *writable;
+	struct buf pending;
+	bool running;
+	bool draining; /* the source has no writer left */
+	int failure;   /* the errno of a write that failed */
+	bool has_timer;
+	timer_t timer;
+};
+
+void relay_start(struct relay *relay, struct event_base *base);
+
+/* Stops reading, and takes it up again. */
+void relay_hold(struct relay *relay);
+void relay_resume(struct relay *relay);
+
+/* Ends the relay as soon as what is in its source now has been delivered. */
+void relay_drain(struct relay *relay);
+
+/* Ends the relay at once. What is left in a source that is draining is still captured. */
+void relay_stop(struct relay *relay);
+
+void release_relay(struct relay *relay);

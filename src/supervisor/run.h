@@ -1,0 +1,55 @@
+/* What the parts of the supervisor share. Private to this directory. */
+#pragma once
+
+#include "cage/channel.h"
+#include "manifest/manifest.h"
+#include "supervisor/streams.h"
+#include "workspace/lease.h"
+
+/* Why the cage is frozen. */
+enum hold {
+	HOLD_PAUSE = 1 << 0,   /* `durward pause` */
+	HOLD_SUSPEND = 1 << 1, /* Ctrl-Z */
+};
+
+struct supervision {
+	struct arena *arena;
+	struct manifest manifest;
+	struct cgroup cgroup;
+	struct lease lease;
+	struct cage cage;
+	struct record *record;
+	struct streams streams;
+	struct notices notices; /* to be recorded and told when the run has ended */
+	struct strings later;	/* to be told only */
+
+	int signals;
+	struct event_base *base;
+	struct event *on_signal, *on_report, *on_request, *on_timeout, *on_grace;
+
+	unsigned holds;
+	bool freezing, frozen;
+	bool expects_stop; /* Ctrl-Z has been passed on */
+	int64_t started_ms, running_since_ms, time_left_ms;
+
+	bool started, exited, abandons_output;
+	bool has_verdict; /* durward has ended the run, and `end` says why */
+	struct run_end end;
+	int wait_status;
+	struct usage usage;
+	int typed_signal; /* the last that came from the caller's terminal */
+};
+
+/* watch.c: from the command's start until its cage is empty, and until its output has gone. */
+void watch_prepare(struct supervision *run);
+void watch_command(struct supervision *run);
+void watch_output(struct supervision *run);
+void watch_release(struct supervision *run);
+
+/* ending.c */
+/* The first verdict stands. sentence may be NULL. */
+void ending_decide(struct supervision *run, enum outcome outcome, const char *sentence);
+int ending_note(struct supervision *run, const struct notice *notice, struct error *err);
+void ending_tell(const struct notice *notice);
+/* Records how the run ended, tells the user what they should know, and returns the exit status. */
+int ending_finish(struct supervision *run);

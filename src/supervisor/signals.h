@@ -1,0 +1,19 @@
+/* The supervisor's own signals. None ends or stops it unasked: it has a cage to clear away. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* Returns a signalfd for those that it acts on, and in *before the mask that the caller had. */
+int signals_take_over(sigset_t *before, struct error *err);
+
+/* Whether a program that does not handle the signal is meant to end by it. */
+bool signal_asks_to_end(int signal);
+
+/* Stops this process, or its whole group, as Ctrl-Z would. Returns when it is continued. */
+void signals_suspend(bool whole_group);
+
+/* Ends this process by the signal, with no core dump. */
+void signals_die_of(int signal);

@@ -1,0 +1,178 @@
+#include "supervisor/streams.h"
+
+#include <linux/magic.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "base/file.h"
+
+static const char *const names[] = { "standard input", "standard output", "standard error" };
+
+static int open_pipe(struct streams *streams, int fd, struct error *err)
+{
+	struct relay *relay = &streams->relays[fd];
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot make a pipe for %s", names[fd]);
+	if (fd == STDIN_FILENO) {
+		*relay = (struct relay){ fd, ends[1], &relay->to };
+		streams->inner[fd] = ends[0];
+	} else {
+		*relay = (struct relay){ ends[0], fd, &relay->from, &streams->captures[fd] };
+		streams->inner[fd] = ends[1];
+	}
+	if (fcntl(*relay->owned, F_SETFL, O_NONBLOCK) < 0)
+		return fail_errno(err, "cannot make a pipe for %s", names[fd]);
+	return 0;
+}
+
+/* A pipe or a file with no name is nothing but its bytes. */
+static bool is_nameless(int fd, const struct stat *st)
+{
+	struct statfs fs;
+
+	if (S_ISREG(st->st_mode))
+		return st->st_nlink == 0;
+	return S_ISFIFO(st->st_mode) && fstatfs(fd, &fs) == 0 && fs.f_type == PIPEFS_MAGIC;
+}
+
+/* The name by which the cage can open the input anew, or NULL. */
+static const char *input_name(struct arena *arena, const struct stat *st)
+{
+	bool is_null = S_ISCHR(st->st_mode) && st->st_rdev == makedev(1, 3);
+	struct stat named;
+
+	if (!is_null &&
+	    (!S_ISREG(st->st_mode) || (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY))
+		return NULL;
+	const char *path = link_read(arena, AT_FDCWD, "/proc/self/fd/0");
+	/* The cage has none of root's power over other users' files. */
+	bool is_readable = st->st_uid == geteuid() ? st->st_mode & S_IRUSR : st->st_mode & S_IROTH;
+	return path && is_readable && lstat(path, &named) == 0 && same_file(&named, st) &&
+			       (geteuid() != 0 || is_null || st->st_uid == 0)
+		       ? path
+		       : NULL;
+}
+
+/* Given directly where that is safe: then what the command does not read is left for the next. */
+static int open_input(struct arena *arena, struct streams *streams, struct launch *launch,
+		      struct error *err)
+{
+	struct stat st;
+
+	if (fstat(STDIN_FILENO, &st) < 0)
+		return fail_errno(err, "cannot use standard input");
+	if (S_ISDIR(st.st_mode))
+		return fail(err, ERR_REFUSED,
+			    "standard input is a directory, which would lead out of the cage");
+	if (!is_nameless(STDIN_FILENO, &st) && !(launch->input_path = input_name(arena, &st)))
+		return open_pipe(streams, STDIN_FILENO, err);
+	streams->inner[STDIN_FILENO] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	return streams->inner[STDIN_FILENO] < 0 ? fail_errno(err, "cannot use standard input") : 0;
+}
+
+/* Then one pipe serves both, which keeps their order. */
+static bool outputs_are_one(void)
+{
+	struct stat out, error;
+
+	return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
+	       same_file(&out, &error) && !(S_ISCHR(out.st_mode) && !isatty(STDOUT_FILENO));
+}
+
+int streams_open(struct arena *arena, struct streams *streams, struct launch *launch,
+		 struct error *err)
+{
+	bool are_one = outputs_are_one();
+
+	streams->captures[STDOUT_FILENO].label = are_one ? "output" : "stdout";
+	streams->captures[STDERR_FILENO].label = "stderr";
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (terminal_claim(&streams->terminal, fd)) {
+			launch->streams[fd] = STREAM_TERMINAL;
+		} else if (fd == STDERR_FILENO && are_one) {
+			launch->streams[fd] = launch->streams[STDOUT_FILENO];
+		} else {
+			if ((fd == STDIN_FILENO ? open_input(arena, streams, launch, err)
+						: open_pipe(streams, fd, err)) < 0)
+				return -1;
+			launch->streams[fd] = streams->inner[fd];
+		}
+	}
+	return 0;
+}
+
+/* So that the writer learns when the command has closed its end of a pipe. */
+static void let_go_of_input(void)
+{
+	scoped(fd) int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	dup2(null, STDIN_FILENO);
+}
+
+int streams_start(struct streams *streams, int master, struct event_base *base, struct error *err)
+{
+	if (streams->inner[STDIN_FILENO] >= 0 && !streams->relays[STDIN_FILENO].owned)
+		let_go_of_input();
+	array_each(fd, streams->inner)
+		release_fd(fd);
+	array_each(relay, streams->relays)
+		if (relay->owned)
+			relay_start(relay, base);
+	return master < 0 ? 0 : terminal_connect(&streams->terminal, master, base, err);
+}
+
+void streams_drain(struct streams *streams)
+{
+	relay_stop(&streams->relays[STDIN_FILENO]);
+	relay_drain(&streams->relays[STDOUT_FILENO]);
+	relay_drain(&streams->relays[STDERR_FILENO]);
+	terminal_drain(&streams->terminal);
+}
+
+bool streams_are_done(const struct streams *streams)
+{
+	array_each(relay, streams->relays)
+		if (relay->running)
+			return false;
+	return !streams->terminal.screen.running;
+}
+
+int streams_stop(struct streams *streams, struct error *err)
+{
+	array_each(relay, streams->relays)
+		relay_stop(relay);
+	relay_stop(&streams->terminal.screen);
+	terminal_leave(&streams->terminal);
+	/* A reader that has left is no error: `head` does that. */
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+		errno = streams->relays[fd].failure;
+		if (errno && errno != EPIPE && errno != ECONNRESET)
+			return fail_errno(err, "cannot pass on the command's %s", names[fd]);
+	}
+	return 0;
+}
+
+size_t streams_outputs(const struct streams *streams, struct output out[STREAMS_OUTPUTS_MAX])
+{
+	const struct capture *captures[] = { &streams->captures[STDOUT_FILENO],
+					     &streams->captures[STDERR_FILENO],
+					     &streams->terminal.capture };
+	size_t count = 0;
+
+	array_each(capture, captures)
+		if ((*capture)->total)
+			out[count++] = capture_output(*capture);
+	return count;
+}
+
+void release_streams(struct streams *streams)
+{
+	release_terminal(&streams->terminal);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		release_relay(&streams->relays[fd]);
+		release_capture(&streams->captures[fd]);
+		release_fd(&streams->inner[fd]);
+	}
+}

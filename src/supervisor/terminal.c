@@ -1,0 +1,222 @@
+#include "supervisor/terminal.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/scoped.h"
+
+/* A shell tells a job that is running nothing when it brings it to the foreground. */
+static const struct timeval recheck_interval = { 0, 100000 };
+
+static unsigned device_of(int fd)
+{
+	unsigned device = 0;
+
+	ioctl(fd, TIOCGDEV, &device);
+	return device;
+}
+
+static int open_both_ways(int fd)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	int own = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR
+			  ? -1
+			  : open(path, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	return own < 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : own;
+}
+
+bool terminal_claim(struct terminal *terminal, int fd)
+{
+	if (terminal->outer < 0 && isatty(fd))
+		terminal->outer = open_both_ways(fd);
+	bool is_ours =
+		terminal->outer >= 0 && isatty(fd) && device_of(fd) == device_of(terminal->outer);
+
+	terminal->is_input |= is_ours && fd == STDIN_FILENO;
+	terminal->shares_output |= !is_ours && fd == STDOUT_FILENO;
+	return is_ours;
+}
+
+/* A terminal that is not our controlling one has no foreground to be out of. */
+static bool in_foreground(const struct terminal *terminal)
+{
+	pid_t group = tcgetpgrp(terminal->outer);
+
+	return group < 0 || group == getpgrp();
+}
+
+void terminal_resize(const struct terminal *terminal)
+{
+	struct winsize size;
+
+	if (terminal->master >= 0 && ioctl(terminal->outer, TIOCGWINSZ, &size) == 0)
+		ioctl(terminal->master, TIOCSWINSZ, &size);
+}
+
+void terminal_return(struct terminal *terminal)
+{
+	terminal_resize(terminal);
+	if (!terminal->wants_keys || terminal->is_raw || !terminal->keys.running)
+		return;
+	if (!in_foreground(terminal) || tcgetattr(terminal->outer, &terminal->kept) < 0) {
+		evtimer_add(terminal->recheck, &recheck_interval);
+		return;
+	}
+	struct termios raw = terminal->kept;
+	cfmakeraw(&raw);
+	raw.c_cflag = terminal->kept.c_cflag;
+	if (terminal->shares_output)
+		raw.c_oflag = terminal->kept.c_oflag;
+	terminal->is_raw = tcsetattr(terminal->outer, TCSANOW, &raw) == 0;
+	relay_resume(&terminal->keys);
+}
+
+void terminal_leave(struct terminal *terminal)
+{
+	if (terminal->is_raw && in_foreground(terminal))
+		tcsetattr(terminal->outer, TCSANOW, &terminal->kept);
+	terminal->is_raw = false;
+}
+
+static void want_keys(struct terminal *terminal)
+{
+	terminal->wants_keys = true;
+	terminal_return(terminal);
+}
+
+static void on_recheck(evutil_socket_t fd, short what, void *context)
+{
+	struct terminal *terminal = context;
+
+	(void)fd, (void)what;
+	terminal_return(terminal);
+	relay_resume(&terminal->keys);
+}
+
+/* Not while another program, such as a pager, has set the terminal up for itself. */
+static bool may_read(const struct terminal *terminal)
+{
+	struct termios now;
+
+	if (!in_foreground(terminal))
+		return false;
+	return terminal->is_raw || tcgetattr(terminal->outer, &now) < 0 ||
+	       (terminal->is_input && !terminal->wants_keys && (now.c_lflag & ICANON));
+}
+
+static ssize_t read_keys(void *context, int fd, char *data, size_t size)
+{
+	struct terminal *terminal = context;
+	struct termios inner;
+
+	if (!may_read(terminal)) {
+		relay_hold(&terminal->keys);
+		evtimer_add(terminal->recheck, &recheck_interval);
+		errno = EAGAIN;
+		return -1;
+	}
+	ssize_t got = read(fd, data, size);
+	if (got < 0 || tcgetattr(terminal->master, &inner) < 0)
+		return got;
+	/* Only the cage's own terminal can make an end of file of Ctrl-D. A hang-up stays one. */
+	if (got == 0 && !terminal->is_raw && isatty(fd)) {
+		data[got++] = (char)inner.c_cc[VEOF];
+		want_keys(terminal);
+	}
+	/* Programs put back the settings that they found, and this flag with them. */
+	if (terminal->is_raw && (inner.c_lflag & EXTPROC)) {
+		inner.c_lflag &= ~(tcflag_t)EXTPROC;
+		tcsetattr(terminal->master, TCSANOW, &inner);
+	}
+	return got;
+}
+
+/* Both terminals would put a carriage return before each newline. */
+static size_t drop_returns(char *data, size_t size)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < size; i++)
+		if (data[i] != '\r' || i + 1 == size || data[i + 1] != '\n')
+			data[kept++] = data[i];
+	return kept;
+}
+
+/* In packet mode, each read starts with a byte that says what it brings. */
+static ssize_t read_screen(void *context, int fd, char *data, size_t size)
+{
+	struct terminal *terminal = context;
+	struct termios outer;
+	ssize_t got;
+
+	while ((got = read(fd, data, size)) == 1)
+		if ((*data & TIOCPKT_IOCTL) && !terminal->wants_keys)
+			want_keys(terminal);
+	if (got <= 0)
+		return got;
+	memmove(data, data + 1, (size_t)--got);
+	if (tcgetattr(terminal->outer, &outer) == 0 && (outer.c_oflag & OPOST) &&
+	    (outer.c_oflag & ONLCR))
+		return (ssize_t)drop_returns(data, (size_t)got);
+	return got;
+}
+
+int terminal_connect(struct terminal *terminal, int master, struct event_base *base,
+		     struct error *err)
+{
+	struct termios settings;
+
+	terminal->master = master;
+	if (tcgetattr(terminal->outer, &settings) < 0)
+		return fail_errno(err, "cannot read the terminal's settings");
+	/* Otherwise they are those of the shell's line editor or a pager, and the usual ones serve.
+	 */
+	bool is_ours = in_foreground(terminal) &&
+		       (!terminal->shares_output || (settings.c_lflag & ICANON));
+	if (!is_ours && tcgetattr(master, &settings) < 0)
+		return fail_errno(err, "cannot read the settings of the cage's terminal");
+	/* With EXTPROC, a terminal leaves editing and echo to us, and reports every change. */
+	settings.c_lflag |= EXTPROC;
+	if (tcsetattr(master, TCSANOW, &settings) < 0 || ioctl(master, TIOCPKT, &(int){ 1 }) < 0)
+		return fail_errno(err, "cannot set up the cage's terminal");
+
+	terminal->capture.label = "terminal";
+	terminal->recheck = must_have(evtimer_new(base, on_recheck, terminal));
+	terminal->keys =
+		(struct relay){ terminal->outer, master, .read = read_keys, .context = terminal };
+	terminal->screen = (struct relay){ master, terminal->outer, .capture = &terminal->capture,
+					   .read = read_screen, .context = terminal };
+	relay_start(&terminal->keys, base);
+	relay_start(&terminal->screen, base);
+	terminal->wants_keys = terminal->is_input && !(settings.c_lflag & ICANON);
+	terminal_return(terminal);
+	return 0;
+}
+
+bool terminal_signal(const struct terminal *terminal, int signal)
+{
+	return terminal->master >= 0 && ioctl(terminal->master, TIOCSIG, signal) == 0;
+}
+
+void terminal_drain(struct terminal *terminal)
+{
+	relay_stop(&terminal->keys);
+	relay_drain(&terminal->screen);
+}
+
+void release_terminal(struct terminal *terminal)
+{
+	terminal_leave(terminal);
+	release_relay(&terminal->keys);
+	release_relay(&terminal->screen);
+	release_capture(&terminal->capture);
+	if (terminal->recheck)
+		event_free(terminal->recheck);
+	release_fd(&terminal->master);
+	release_fd(&terminal->outer);
+}

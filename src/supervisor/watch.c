@@ -1,0 +1,351 @@
+/* The supervisor's event loop: reports from the cage, requests, signals and the timeout. */
+#include <string.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/scoped.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "manifest/environment.h"
+#include "supervisor/run.h"
+#include "supervisor/signals.h"
+
+/* Between asking the cage to end and making it. */
+static const struct timeval grace = { 2 };
+
+static void order(struct supervision *run, enum message_type type, int number)
+{
+	if (!run->exited)
+		channel_tell(run->cage.channel, type, number);
+}
+
+/* Nothing in the cage runs again. */
+static void abort_run(struct supervision *run, const struct error *err)
+{
+	ending_decide(run, OUTCOME_ABORTED, err->text);
+	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+}
+
+static void start_clock(struct supervision *run)
+{
+	int64_t left = MAX(run->time_left_ms, 0);
+
+	run->running_since_ms = clock_steady_ms();
+	if (run->manifest.options.timeout_ms)
+		evtimer_add(run->on_timeout,
+			    &((struct timeval){ left / 1000, left % 1000 * 1000 }));
+}
+
+static void stop_clock(struct supervision *run)
+{
+	run->time_left_ms -= clock_steady_ms() - run->running_since_ms;
+	evtimer_del(run->on_timeout);
+}
+
+/* Brings the cage into line with run->holds. */
+static void apply_holds(struct supervision *run)
+{
+	struct error err;
+
+	if (run->freezing || run->exited || run->frozen == (run->holds != 0))
+		return;
+	if (run->holds) {
+		run->freezing = true;
+		order(run, ORDER_FREEZE, 0);
+	} else if (record_paused(run->record, false, &err) < 0) {
+		abort_run(run, &err);
+	} else {
+		run->frozen = false;
+		start_clock(run);
+		order(run, ORDER_THAW, 0);
+	}
+}
+
+static void end_gently(struct supervision *run, enum outcome outcome, const char *sentence)
+{
+	ending_decide(run, outcome, sentence);
+	order(run, ORDER_SIGNAL_ALL, SIGTERM);
+	order(run, ORDER_SIGNAL_ALL, SIGCONT);
+	run->holds = 0;
+	apply_holds(run);
+	if (!evtimer_pending(run->on_grace, NULL))
+		evtimer_add(run->on_grace, &grace);
+}
+
+static void on_grace(evutil_socket_t fd, short what, void *context)
+{
+	struct supervision *run = context;
+
+	(void)fd, (void)what;
+	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+	run->abandons_output = true;
+}
+
+static void on_timeout(evutil_socket_t fd, short what, void *context)
+{
+	struct supervision *run = context;
+
+	(void)fd, (void)what;
+	end_gently(run, OUTCOME_TIMED_OUT,
+		   arena_printf(run->arena, "timed out after %s",
+				duration_format(run->arena, run->manifest.options.timeout_ms)));
+}
+
+static void take_request(struct supervision *run)
+{
+	enum request request;
+	struct error err;
+
+	if (record_take_request(run->record, &request, &err) < 0) {
+		abort_run(run, &err);
+	} else if (request == REQUEST_CANCEL) {
+		end_gently(run, OUTCOME_CANCELLED, "the run was cancelled");
+	} else if (request == REQUEST_PAUSE && !run->has_verdict) {
+		run->holds |= HOLD_PAUSE;
+	} else if (request == REQUEST_RESUME) {
+		run->holds &= ~(unsigned)HOLD_PAUSE;
+	}
+	apply_holds(run);
+}
+
+static void on_request(evutil_socket_t fd, short what, void *context)
+{
+	(void)fd, (void)what;
+	take_request(context);
+}
+
+static void suspend(struct supervision *run)
+{
+	struct terminal *terminal = &run->streams.terminal;
+	/* While the terminal is raw, Ctrl-Z reaches the cage alone, and not the rest of the job. */
+	bool whole_group = terminal->is_raw && !run->expects_stop;
+
+	terminal_leave(terminal);
+	signals_suspend(whole_group);
+	terminal_return(terminal);
+	run->expects_stop = false;
+	run->holds &= ~(unsigned)HOLD_SUSPEND;
+}
+
+static void on_frozen(struct supervision *run)
+{
+	struct error err;
+
+	run->freezing = false;
+	run->frozen = true;
+	stop_clock(run);
+	if (record_paused(run->record, true, &err) < 0) {
+		abort_run(run, &err);
+		return;
+	}
+	if (run->holds & HOLD_SUSPEND) {
+		suspend(run);
+		order(run, ORDER_SIGNAL_GROUP, SIGCONT);
+	}
+	take_request(run);
+}
+
+static void note(struct supervision *run, struct notice notice)
+{
+	struct error err;
+
+	if (ending_note(run, &notice, &err) < 0)
+		abort_run(run, &err);
+}
+
+static void on_restored(struct supervision *run, const struct guard *guard)
+{
+	note(run,
+	     (struct notice){ "sandbox.guard.restored",
+			      arena_printf(run->arena,
+					   "the host put a new file at %s; it is guarded again",
+					   guard->path),
+			      guard->path });
+}
+
+static void on_stale(struct supervision *run, const struct mount *mount)
+{
+	const char *message = arena_printf(
+		run->arena,
+		"the grant of %s is stale: the host replaced the file, and the cage still sees the "
+		"old one, read-only; grant its directory to follow such changes",
+		mount->path);
+
+	note(run, (struct notice){ "sandbox.grant.stale", message, mount->path });
+	if (run->streams.terminal.is_raw)
+		list_add(run->arena, &run->later, message);
+	else
+		say("%s", message);
+}
+
+static void on_exec_failed(struct supervision *run, int cause)
+{
+	const struct plan *plan = &run->manifest.plan;
+
+	if (cause == ENOENT || cause == ENOTDIR)
+		ending_decide(run, OUTCOME_NOT_FOUND,
+			      environment_explain_missing(run->arena, plan));
+	else
+		ending_decide(run, OUTCOME_NOT_EXECUTABLE,
+			      arena_printf(run->arena, "cannot execute %s: %s", plan->argv.items[0],
+					   strerror(cause)));
+}
+
+static void on_gone(struct supervision *run, const char *sentence)
+{
+	ending_decide(run, OUTCOME_ABORTED, sentence);
+	event_del(run->on_report);
+	release_cage(&run->cage);
+	run->exited = true;
+}
+
+static void on_report(evutil_socket_t fd, short what, void *context)
+{
+	struct supervision *run = context;
+	const struct plan *plan = &run->manifest.plan;
+	scoped(fd) int passed = -1;
+	struct message report;
+
+	(void)what;
+	if (!channel_receive(fd, &report, &passed)) {
+		on_gone(run, "the cage's first process was killed");
+		return;
+	}
+	switch (report.type) {
+	case REPORT_EXITED:
+		event_del(run->on_report);
+		run->wait_status = report.number;
+		run->usage = report.usage;
+		run->exited = true;
+		break;
+	case REPORT_EXEC_FAILED:
+		on_exec_failed(run, report.number);
+		break;
+	case REPORT_STOPPED:
+		/* Otherwise a command could stop its caller's job, by stopping itself. */
+		if ((run->expects_stop || run->streams.terminal.is_raw) && !run->has_verdict)
+			run->holds |= HOLD_SUSPEND;
+		apply_holds(run);
+		break;
+	case REPORT_FROZEN:
+		on_frozen(run);
+		break;
+	case REPORT_RESTORED:
+		on_restored(run, &plan->guards.items[report.number]);
+		break;
+	case REPORT_STALE:
+		on_stale(run, &plan->mounts.items[report.number]);
+		break;
+	default:
+		on_gone(run, report.error.text);
+	}
+}
+
+/* For when the command cannot take it: it is frozen, or has ended. */
+static void take_signal(struct supervision *run, int signal)
+{
+	if (signal == SIGTSTP)
+		suspend(run);
+	if (!signal_asks_to_end(signal))
+		return;
+	if (!run->has_verdict)
+		run->end.signal = signal;
+	ending_decide(run, OUTCOME_SIGNALLED, NULL);
+	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+	run->abandons_output = true;
+}
+
+/* What the terminal sent is for a whole job, and what kill sent is for one process. */
+static void pass_signal(struct supervision *run, int signal, bool is_typed)
+{
+	run->expects_stop |= signal == SIGTSTP;
+	if (!is_typed || !terminal_signal(&run->streams.terminal, signal))
+		order(run,
+		      is_typed || signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP
+			      ? ORDER_SIGNAL_GROUP
+			      : ORDER_SIGNAL,
+		      signal);
+}
+
+static void on_signal(evutil_socket_t fd, short what, void *context)
+{
+	struct supervision *run = context;
+	struct terminal *terminal = &run->streams.terminal;
+	struct signalfd_siginfo info;
+
+	(void)what;
+	if (read(fd, &info, sizeof(info)) != sizeof(info))
+		return;
+	int signal = (int)info.ssi_signo;
+	if (info.ssi_code == SI_KERNEL && signal_asks_to_end(signal))
+		run->typed_signal = signal;
+	if ((signal == SIGWINCH || signal == SIGCONT) && terminal->master >= 0)
+		terminal_return(terminal);
+	else if (run->exited || run->frozen)
+		take_signal(run, signal);
+	else
+		pass_signal(run, signal, info.ssi_code == SI_KERNEL);
+}
+
+static struct event *listen_to(struct supervision *run, int fd, event_callback_fn callback)
+{
+	struct event *event =
+		must_have(event_new(run->base, fd, EV_READ | EV_PERSIST, callback, run));
+
+	event_add(event, NULL);
+	return event;
+}
+
+void watch_prepare(struct supervision *run)
+{
+	struct event_config *config = must_have(event_config_new());
+
+	/* epoll refuses regular files, which the standard streams may be. */
+	event_config_require_features(config, EV_FEATURE_FDS);
+	event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV |
+					      EVENT_BASE_FLAG_NO_CACHE_TIME |
+					      EVENT_BASE_FLAG_PRECISE_TIMER);
+	run->base = must_have(event_base_new_with_config(config));
+	event_config_free(config);
+	run->on_signal = listen_to(run, run->signals, on_signal);
+	run->on_report = listen_to(run, run->cage.channel, on_report);
+	run->on_request = listen_to(run, record_doorbell(run->record), on_request);
+	run->on_timeout = must_have(evtimer_new(run->base, on_timeout, run));
+	run->on_grace = must_have(evtimer_new(run->base, on_grace, run));
+}
+
+static void turn(struct supervision *run)
+{
+	if (event_base_loop(run->base, EVLOOP_ONCE) == 0)
+		return;
+	on_gone(run, "the supervisor cannot wait for the command");
+	run->abandons_output = true;
+}
+
+void watch_command(struct supervision *run)
+{
+	run->time_left_ms = run->manifest.options.timeout_ms;
+	start_clock(run);
+	while (!run->exited)
+		turn(run);
+	streams_drain(&run->streams);
+}
+
+void watch_output(struct supervision *run)
+{
+	while (!streams_are_done(&run->streams) && !run->abandons_output)
+		turn(run);
+}
+
+void watch_release(struct supervision *run)
+{
+	struct event *events[] = { run->on_signal, run->on_report, run->on_request, run->on_timeout,
+				   run->on_grace };
+
+	if (!run->base)
+		return;
+	array_each(event, events)
+		event_free(*event);
+	event_base_free(run->base);
+}
