@@ -21,6 +21,7 @@ cage = declare_dependency(
     'cage',
     seccomp_filters,
     files(
+      'access.c',
       'cage.c',
       'cgroup.c',
       'cgroup_map.c',

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 extern const struct command run_command;
+extern const struct command why_command;
 extern const struct command runs_command;
 extern const struct command show_command;
 extern const struct command events_command;

@@ -20,6 +20,7 @@ cli = declare_dependency(
       'steer.c',
       'story.c',
       'verify.c',
+      'why.c',
     ),
     dependencies: needs,
   ),

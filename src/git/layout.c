@@ -60,6 +60,14 @@ static bool leads_to(struct arena *arena, const char *path, const char *resolved
 	return path && strcmp(path, resolved) == 0;
 }
 
+/* Projects are often kept in a directory named worktrees, which makes no repository of its parent.
+ */
+static bool holds_objects(struct arena *arena, const char *dir)
+{
+	return access(path_join(arena, dir, "objects/"), F_OK) == 0 &&
+	       access(path_join(arena, dir, "HEAD"), F_OK) == 0;
+}
+
 const char *git_owner_of(struct arena *arena, const char *top)
 {
 	const char *git_dir = git_dir_of(arena, top);
@@ -67,7 +75,7 @@ const char *git_owner_of(struct arena *arena, const char *top)
 	struct error ignored;
 
 	git_dir = git_dir ? path_resolve(arena, git_dir) : NULL;
-	if (!git_dir)
+	if (!git_dir || path_within(top, git_dir))
 		return NULL;
 	const char *parent = git_parent_of(arena, git_dir);
 	const char *back = read_pointer(arena, git_dir, "gitdir", "");
@@ -75,11 +83,14 @@ const char *git_owner_of(struct arena *arena, const char *top)
 	if (parent && back && strcmp(path_name(back), ".git") == 0 &&
 	    leads_to(arena, path_parent(arena, back), top) &&
 	    leads_to(arena, git_common_dir_of(arena, git_dir), parent))
-		return parent;
+		return holds_objects(arena, parent) ? parent : NULL;
 	if (git_config_read(arena, path_join(arena, git_dir, "config"), &config, &ignored) < 0)
 		return NULL;
 	back = git_config_get(&config, "core.worktree");
-	return back && leads_to(arena, path_join(arena, git_dir, back), top) ? git_dir : NULL;
+	return back && leads_to(arena, path_join(arena, git_dir, back), top) &&
+			       holds_objects(arena, git_dir)
+		       ? git_dir
+		       : NULL;
 }
 
 struct strings git_index_files(struct arena *arena, const char *git_dir)

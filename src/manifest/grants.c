@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/trail.h"
+#include "cage/access.h"
 #include "git/layout.h"
 
 const struct rule rule_workspace = { "workspace", "it is in the workspace" };
@@ -290,6 +291,13 @@ static int gather(struct granter *granter, const struct options *options, struct
 	if (!granter->count || strcmp(granter->items[0].path, granter->request->workspace) != 0)
 		return fail(err, ERR_CONFLICT, "%s was moved during the launch",
 			    granter->request->workspace);
+	if (writable && geteuid() == 0 && !access_in_cage(granter->request->workspace, W_OK))
+		list_add(granter->arena, notices,
+			 (struct notice){
+				 "sandbox.warning",
+				 "the workspace's permissions keep the command from writing "
+				 "there, since root has no special powers in the cage; start "
+				 "durward as the workspace's owner" });
 	list_each(path, &options->read)
 		if (add_named(granter, *path, false, err) < 0)
 			return -1;

@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 
 #include "base/file.h"
+#include "cage/access.h"
 
 static const char *const names[] = { "standard input", "standard output", "standard error" };
 
@@ -47,10 +48,8 @@ static const char *input_name(struct arena *arena, const struct stat *st)
 	    (!S_ISREG(st->st_mode) || (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY))
 		return NULL;
 	const char *path = link_read(arena, AT_FDCWD, "/proc/self/fd/0");
-	/* The cage has none of root's power over other users' files. */
-	bool is_readable = st->st_uid == geteuid() ? st->st_mode & S_IRUSR : st->st_mode & S_IROTH;
-	return path && is_readable && lstat(path, &named) == 0 && same_file(&named, st) &&
-			       (geteuid() != 0 || is_null || st->st_uid == 0)
+	return path && lstat(path, &named) == 0 && same_file(&named, st) &&
+			       access_in_cage(path, R_OK)
 		       ? path
 		       : NULL;
 }

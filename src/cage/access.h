@@ -1,0 +1,7 @@
+/* What files' own permissions leave to a caged command. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Like access(2) with R_OK or W_OK, for an absolute path. In a cage, root is a user like any. */
+bool access_in_cage(const char *path, int wanted);

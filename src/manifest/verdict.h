@@ -1,0 +1,15 @@
+/* What a command under a manifest can do with a path, and why. */
+#pragma once
+
+#include "manifest/manifest.h"
+
+struct verdict {
+	const char *path; /* what the name leads to */
+	bool readable, writable;
+	const struct rule *rule;
+	const char *note;   /* what else is worth knowing, or NULL */
+	const char *remedy; /* the flags that would allow more, or NULL */
+};
+
+/* path is absolute, and need not exist. */
+struct verdict verdict_on(struct arena *arena, const struct manifest *manifest, const char *path);
