@@ -40,7 +40,7 @@ static void print_text(struct arena *arena, const struct harvest *harvest, bool 
 	const char *runs = page_count(arena, (int64_t)harvest->run_ids.count, "run");
 
 	if (!harvest->run_ids.count) {
-		puts("There are no runs to remove.");
+		puts("No finished run is old enough to remove; --older-than and --keep say which stay.");
 	} else if (dry_run) {
 		list_each(id, &harvest->run_ids)
 			puts(text_visible(arena, *id));

@@ -259,10 +259,34 @@ static struct span take_last_line(struct span *text)
 	return (struct span){ text->data + text->size, end - text->size };
 }
 
+/* The size of the sequence at the start of text that only colours or clears a line, or 0. */
+static size_t paint_size(const char *text)
+{
+	if (!text_starts(text, "\033["))
+		return 0;
+	size_t end = 2 + strspn(text + 2, "0123456789;");
+	return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
+}
+
+/* Tabs and a terminal's colours are too common to show as escapes. A NUL follows the text. */
+static void tidy(struct buf *out, struct span text, bool is_terminal)
+{
+	for (size_t at = 0; at < text.size; at++) {
+		size_t paint = is_terminal ? paint_size(text.data + at) : 0;
+
+		if (paint)
+			at += paint - 1;
+		else if (text.data[at] == '\t')
+			buf_puts(out, "    ");
+		else
+			buf_putc(out, text.data[at]);
+	}
+}
+
 static void print_output(const struct dossier *dossier, const struct artifact *artifact)
 {
 	struct arena *arena = dossier->arena;
-	scoped(buf) struct buf ending = { 0 };
+	scoped(buf) struct buf ending = { 0 }, tidied = { 0 };
 	struct span lines[OUTPUT_LINES];
 	struct error unreadable;
 	size_t count = 0;
@@ -274,7 +298,8 @@ static void print_output(const struct dossier *dossier, const struct artifact *a
 		print_prose("Damaged", TONE_BAD, unreadable.text);
 		return;
 	}
-	struct span rest = buf_span(&ending);
+	tidy(&tidied, buf_span(&ending), strcmp(artifact->label, "terminal") == 0);
+	struct span rest = buf_span(&tidied);
 	while (rest.size && count < OUTPUT_LINES)
 		lines[count++] = take_last_line(&rest);
 	if (rest.size || artifact->size > OUTPUT_BYTES) {

@@ -29,8 +29,7 @@ static void print_json(const struct verdict *verdict)
 static void print_text(struct arena *arena, const struct verdict *verdict)
 {
 	list_each(flaw, &verdict->flaws) {
-		page_put(TONE_BAD, arena_printf(arena, "%s does not verify: ",
-						flaw->run_id ? flaw->run_id : "The record"));
+		page_put(TONE_BAD, arena_printf(arena, "%s does not verify: ", flaw->run_id));
 		page_put(TONE_PLAIN, flaw->text);
 		putchar('\n');
 	}

@@ -111,17 +111,6 @@ static int check_run(struct store *store, const char *id, struct verdict *verdic
 	return 0;
 }
 
-static int note_flaw(struct arena *arena, const char *id, struct verdict *verdict,
-		     const struct error *err)
-{
-	if (err->kind != ERR_DAMAGED)
-		return -1;
-	list_add(arena, &verdict->flaws,
-		 (struct flaw){ id ? arena_strdup(arena, id) : NULL,
-				arena_strdup(arena, err->text) });
-	return 0;
-}
-
 int verify_run(struct store *store, struct arena *arena, const char *id, struct verdict *verdict,
 	       struct error *err)
 {
@@ -134,7 +123,11 @@ int verify_run(struct store *store, struct arena *arena, const char *id, struct 
 	/* A snapshot does not keep gc from the files of a run that it has removed. */
 	if (runs_get(store, arena, id, &run, &later) < 0 && later.kind == ERR_NOT_FOUND)
 		*err = later;
-	return note_flaw(arena, id, verdict, err);
+	if (err->kind != ERR_DAMAGED)
+		return -1;
+	list_add(arena, &verdict->flaws,
+		 (struct flaw){ arena_strdup(arena, id), arena_strdup(arena, err->text) });
+	return 0;
 }
 
 struct audit {
@@ -164,7 +157,7 @@ int verify_all(struct store *store, struct arena *arena, struct verdict *verdict
 	    runs_walk(store, (struct run_filter){ 0 }, (struct page_visitor){ verify_page, &audit },
 		      err) < 0 ||
 	    runs_find_missing(store, arena, &missing, err) < 0)
-		return note_flaw(arena, NULL, verdict, err);
+		return -1;
 	if (missing)
 		list_add(arena, &verdict->flaws,
 			 (struct flaw){ missing,

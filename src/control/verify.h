@@ -4,8 +4,8 @@
 #include "store/store.h"
 
 struct flaw {
-	const char *run_id; /* NULL for one in the database as a whole */
-	const char *text;   /* names the first bad item */
+	const char *run_id;
+	const char *text; /* names the first bad item */
 };
 
 struct verdict {
@@ -15,7 +15,7 @@ struct verdict {
 	} flaws; /* at most one for a run */
 };
 
-/* Both add to the verdict. They fail only if the check could not be made. */
+/* Both add to the verdict. They fail if the check cannot be made, as in a damaged database. */
 int verify_run(struct store *store, struct arena *arena, const char *id, struct verdict *verdict,
 	       struct error *err);
 int verify_all(struct store *store, struct arena *arena, struct verdict *verdict,

@@ -350,7 +350,7 @@ static int sqlite_check(struct store *store, struct error *err)
 		return -1;
 	list_each(finding, &found)
 		if (strcmp(finding->bytes.data, "ok") != 0)
-			return fail_damaged(store, finding->bytes.data, err);
+			return fail_damaged(store, "it fails SQLite's integrity check", err);
 	return 0;
 }
 
