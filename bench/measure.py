@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stage import Argv, Stage
@@ -14,6 +14,7 @@ from stage import Argv, Stage
 class Job:
     cwd: Path
     argv: Argv  # the first word is a full path
+    env: dict[str, str] = field(default_factory=dict)  # besides the stage's
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Result:
 def milliseconds(stage: Stage, job: Job) -> float:
     """Not by subprocess, whose own time would count on both sides and pull a ratio towards 1."""
     os.chdir(job.cwd)
-    env = stage.env
+    env = stage.env | job.env
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1)]
     start = time.perf_counter()
     _, status = os.waitpid(os.posix_spawn(job.argv[0], job.argv, env, file_actions=quiet), 0)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import projects
+import records
 from measure import Job, Result, compare
 from stage import Argv, Stage
 
@@ -74,6 +75,14 @@ def memory(stage: Stage) -> Result:
     return Result(megabytes, f"{megabytes:.2f} MB")
 
 
+def read_record(words: str, events_each: int, stage: Stage) -> Result:
+    large, small = (
+        Job(stage.home, [str(stage.program), *words.split()], records.store(stage, n, events_each))
+        for n in (1_000_000, 1000)
+    )
+    return compare(stage, large, small, rounds=300)
+
+
 ROWS = [
     Row("launch", "launch, empty directory", "bubblewrap", 0.8, partial(launch, Stage.directory)),
     Row(
@@ -98,6 +107,21 @@ ROWS = [
         "empty directory",
         2,
         partial(launch_at_scale, projects.node_project),
+    ),
+    Row("runs", "list runs, 1,000,000 events", "1,000 events", 2, partial(read_record, "runs", 10)),
+    Row(
+        "show",
+        "show a run, 1,000,000 events",
+        "1,000 events",
+        2,
+        partial(read_record, "show last", 10),
+    ),
+    Row(
+        "show-long",
+        "show a run of 1,000,000 events",
+        "1,000 events",
+        2,
+        partial(read_record, "show last", 1_000_000),
     ),
     Row("memory", "supervisor's peak, 259 MB of output", "", 8, memory, unit=" MB"),
 ]
