@@ -54,9 +54,9 @@ struct feature {
 	int (*prove)(struct trial *trial, struct error *err);
 	const char *seen;
 	unsigned after;
-	const char *fix; /* for an error that names none; GO_OUTSIDE unless given */
-	int kind;	 /* of namespace */
+	int kind; /* of namespace */
 	const char *link;
+	const char *fix; /* for an error that names none; GO_OUTSIDE unless given */
 };
 
 static int expect(bool effect, const char *what, struct error *err)
@@ -216,7 +216,7 @@ static const struct feature features[FEATURES] = {
 	[PROC] = { "proc", prove_proc, "a private /proc can be mounted", AFTER(MOUNTS) },
 	[PIVOT_ROOT] = { "pivot-root", prove_pivot_root, "the host's root can be left behind",
 			 AFTER(MOUNTS),
-			 "if the root is an initramfs, switch to a real one; " GO_OUTSIDE },
+			 .fix = "if the root is an initramfs, switch to a real one; " GO_OUTSIDE },
 	[LANDLOCK] = { "landlock", prove_landlock },
 	[SECCOMP] = { "seccomp", prove_seccomp, "the filter refuses a system call",
 		      .fix = "the kernel needs CONFIG_SECCOMP_FILTER; " GO_OUTSIDE },
