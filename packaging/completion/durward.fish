@@ -13,7 +13,8 @@ function __durward_complete
             set -l first (math (string split ' ' $answer[1])[2] + 2)
             complete --do-complete (string join -- ' ' (string escape -- $words[$first..]) "$current")
         case files
-            printf '%s\n' "$flag"(__fish_complete_path "$value")
+            # For a command that it does not know, fish offers files.
+            printf '%s\n' "$flag"(complete --do-complete "__durward_files $value")
         case directories
             printf '%s\n' "$flag"(__fish_complete_directories "$value")
         case words

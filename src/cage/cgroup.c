@@ -23,10 +23,9 @@ enum controller {
 
 static const char *const controller_names[CONTROLLERS] = { "pids", "memory", "cpu" };
 
-/* The kernel shares out processor time in periods of 100 ms, and no less than 1 ms of each. */
+/* The kernel shares out processor time in periods of 100 ms. */
 enum {
 	QUOTA_US_PER_MILLICPU = 100,
-	MILLICPUS_MIN = 10,
 };
 
 static const struct setting {
@@ -194,8 +193,6 @@ int cgroup_create(struct arena *arena, const char *root, const char *name,
 	struct strings controllers = { 0 };
 
 	*out = (struct cgroup){ .entry = { -1, -1, -1 }, .private = private };
-	if (limits->millicpus && limits->millicpus < MILLICPUS_MIN)
-		return fail(err, ERR_INVALID, "the least that --cpus can be is 0.01");
 	private->limits[PIDS] = limits->pids;
 	private->limits[MEMORY] = limits->memory;
 	private->limits[CPU] = limits->millicpus * QUOTA_US_PER_MILLICPU;

@@ -51,8 +51,11 @@ static struct finding examine(struct arena *arena, const char *root, const struc
 						      cgroup.version) };
 	if (err.kind == ERR_UNSUPPORTED)
 		cgroup_reexec_in_scope(arena);
+	const char *risk =
+		limit->limits.pids && geteuid() == 0 ? ", and nothing holds root's fork bomb" : "";
 	return (struct finding){ limit->name, HEALTH_LIMITED,
-				 arena_printf(arena, "%s is refused: %s", limit->flag, err.text) };
+				 arena_printf(arena, "%s is refused%s: %s", limit->flag, risk,
+					      err.text) };
 }
 
 void probe_limits(struct arena *arena, const char *root, struct findings *findings)

@@ -46,6 +46,7 @@ class Delegation:
 
     def __init__(self, box, pool=False):
         require_cgroups_to_hand_down()
+        self.box = box
         name = f"test-{uuid.uuid4().hex}"
         self.tops = [own / name for own in own_cgroups()]
         self.homes = [top / "home" for top in self.tops] if pool else self.tops
@@ -69,6 +70,8 @@ class Delegation:
         return {path for top in self.tops for path in top.rglob("durward*")}
 
     def close(self):
+        for process in self.box.started:
+            process.kill()
         for door in self.doors:
             os.close(door)
         for top in self.tops:

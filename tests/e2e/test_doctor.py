@@ -2,19 +2,19 @@
 
 import json
 import re
+from contextlib import closing
 
 import pytest
 from cgroups import Delegation
+from hosts import WITHOUT_CGROUPS, after, inject
 
 LIMITS = ("memory-limit", "pids-limit", "cpu-limit")
 
 
 class Report:
-    def __init__(self, box, *wrapper, flags=(), env=None, **options):
-        # LeakSanitizer cannot work under strace.
-        env = {"LSAN_OPTIONS": "detect_leaks=0"} if "strace" in wrapper else env
+    def __init__(self, box, *wrapper, flags=(), **options):
         argv = [*wrapper, box.program, "doctor", "--json", *flags]
-        result = box.call(argv, status=None, env=env, **options)
+        result = box.call(argv, status=None, **options)
         assert result.stderr == ""
         report = json.loads(result.stdout)
         self.checks = {check["name"]: check for check in report["checks"]}
@@ -30,15 +30,6 @@ class Report:
 
     def detail(self, name):
         return self.checks[name]["detail"]
-
-
-def inject(fault, *more):
-    return ("strace", "-f", "-o", "/dev/null", "-e", f"inject={fault}", *more)
-
-
-def after(script):
-    """Runs a script in user and mount namespaces of the test's own, and then the program."""
-    return ("unshare", "--map-root-user", "--mount", "sh", "-ec", f'{script}; exec "$@"', "sh")
 
 
 def test_on_this_machine_everything_that_a_run_needs_is_proven(any_box):
@@ -117,18 +108,16 @@ def test_a_system_call_that_fails_or_does_nothing_is_traced_to_its_feature(
 @pytest.mark.parametrize("who", ["box", "root_box"])
 def test_limits_are_proven_in_a_delegated_cgroup_and_leave_nothing_there(request, who):
     box = request.getfixturevalue(who)
-    delegation = Delegation(box)
-    try:
+    with closing(Delegation(box)) as delegation:
         assert set(LIMITS) <= Report(box, **delegation.inside).having("ok")
         assert not delegation.made_by_durward()
-    finally:
-        delegation.close()
 
 
 def test_without_a_cgroup_only_the_limits_are_missing(box):
-    report = Report(box, *after("mount -t tmpfs -o ro none /sys/fs/cgroup"))
+    report = Report(box, *WITHOUT_CGROUPS)
     assert (report.having("limited"), report.broken) == (set(LIMITS), set())
     assert all("--cgroup-root" in report.detail(limit) for limit in LIMITS)
+    assert "fork bomb" in report.detail("pids-limit")
 
 
 def test_a_named_cgroup_is_the_one_that_is_tried(box):

@@ -16,7 +16,7 @@ SCRIPTS = Path(__file__).resolve().parents[2] / "packaging/completion"
 def commands(box):
     listed = box.durward("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
     names = [line.split()[0] for line in listed.splitlines()]
-    assert {"show", "help"} <= set(names)
+    assert {"run", "help"} <= set(names)
     return names
 
 
@@ -58,6 +58,10 @@ def test_with_no_arguments_the_commands_are_listed_and_nothing_succeeds(box):
         ("shwo last", "did you mean 'show'?"),
         ("help shwo", "did you mean 'show'?"),
         ("frobnicate", "see 'durward --help'"),
+        ("run --memroy 1G -- true", "did you mean --memory?"),
+        ("run --mode readonly -- true", "did you mean 'read-only'?"),
+        ("run --mode x -- true", "it is one of: read-only "),
+        ("run", "durward run -- COMMAND..."),
         ("runs --limt 3", "did you mean --limit?"),
         ("runs --limt=3", "did you mean --limit?"),
         ("runs -json", "did you mean --json?"),
@@ -173,7 +177,27 @@ def test_tab_completes_commands_flags_and_their_values(box, shell):
         "runs --before=la": "runs --before=last",
         "show --json la": "show --json last",
         "runs --limit so": "runs --limit so",
+        "run --mode art": "run --mode artifact-write",
+        "run --mode=art": "run --mode=artifact-write",
+        "run --read some\\ f": "run --read 'some file'",
         "nonsense so": "nonsense so",
     }
     assert_completes(shell, cases)
     assert not box.state.exists()
+
+
+def test_tab_completes_the_caged_command_as_the_shell_would(box, shell):
+    box.write("notes.txt", "")
+    cases = {
+        "run -- sha512s": "run -- sha512sum",
+        "run --env A=b:c --mode=read-only sha512s": "run --env A=b:c --mode=read-only sha512sum",
+        "run -- cat not": "run -- cat notes.txt",
+        "run -- durward gc --dry": "run -- durward gc --dry-run",
+    }
+    assert_completes(shell, cases)
+
+
+def test_tab_completes_the_id_of_a_run(box, shell):
+    box.run("echo 'a:b\t$(touch made)'")
+    assert_completes(shell, {"show ru": f"show {box.show()['id']}"})
+    assert not (box.work / "made").exists()
