@@ -11,6 +11,10 @@
 
 #define LIVE_DIR "live"
 
+enum {
+	LOOK_AGAIN_MS = 50
+};
+
 const char *presence_name(struct arena *arena, const char *run_id)
 {
 	/* An id read from a tampered row must not lead out of the directory. */
@@ -100,7 +104,7 @@ int watch_start(struct store *store, const char *run_id, struct watch *out, stru
 	if (out->changes < 0 ||
 	    inotify_add_watch(out->changes, arena_printf(&arena, "/proc/self/fd/%d", out->fifo),
 			      IN_ATTRIB) < 0)
-		return fail_errno(err, "cannot watch %s with inotify", run_id);
+		release_fd(&out->changes);
 	return 0;
 }
 
@@ -111,6 +115,9 @@ void watch_wait(struct watch *watch, int timeout_ms)
 
 	if (watch->fifo < 0)
 		return;
+	/* Editors often use up the user's inotify instances, and a cancel must work even then. */
+	if (watch->changes < 0 && (timeout_ms < 0 || timeout_ms > LOOK_AGAIN_MS))
+		timeout_ms = LOOK_AGAIN_MS;
 	poll(signs, ARRAY_SIZE(signs), timeout_ms);
 	drain(watch->changes);
 }

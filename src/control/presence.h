@@ -37,7 +37,7 @@ struct watch {
 /* Watch first and read the record second, so that nothing falls between the two. */
 int watch_start(struct store *store, const char *run_id, struct watch *out, struct error *err);
 
-/* Sleeps until there are new events, the supervisor is gone, or the time is up (-1: never). */
+/* Sleeps until there may be new events, the supervisor is gone, or the time is up (-1: never). */
 void watch_wait(struct watch *watch, int timeout_ms);
 
 void watch_ring(struct watch *watch);

@@ -90,6 +90,15 @@ def test_a_request_to_a_stopped_supervisor_takes_effect_when_it_goes_on(box):
     assert box.show()["status"] == "cancelled"
 
 
+def test_steering_works_when_inotify_is_used_up(box):
+    box.start("read line")
+    starved = ["strace", "-e", "inotify_init1", "-e", "inject=inotify_init1:error=EMFILE"]
+    done = box.call(
+        [*starved, box.program, "pause", "last"], env={"LSAN_OPTIONS": "detect_leaks=0"}
+    )
+    assert "INJECTED" in done.stderr and "is paused" in done.stdout
+
+
 def test_a_run_whose_output_nobody_reads_can_still_be_cancelled(box):
     run = box.start("yes")
     assert select.select([run.stdout], [], [], 10)[0]
