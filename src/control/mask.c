@@ -39,8 +39,8 @@ struct strings mask_literals(struct arena *arena, const struct strings *secrets)
 static void mark(void *context, struct sighting sighting)
 {
 	struct masker *masker = context;
-	char *marks = masker->marks.data;
-	char bit = (char)(1 << sighting.alphabet);
+	unsigned char *marks = (unsigned char *)masker->marks.data;
+	unsigned char bit = (unsigned char)(1 << sighting.alphabet);
 	size_t at = sighting.start;
 
 	for (; at < sighting.start + sighting.size; at++)

@@ -138,7 +138,7 @@ static int sqlite_query(struct store *store, struct arena *arena, const char *sq
 	for (int at = 1; at <= sqlite3_bind_parameter_count(statement); at++) {
 		size_t number = strtoul(sqlite3_bind_parameter_name(statement, at) + 1, NULL, 10);
 
-		if (number > params.count)
+		if (!number || number > params.count)
 			return fail(err, ERR_INVALID, "no value for $%zu in: %s", number, sql);
 		if (bind(statement, at, &params.items[number - 1]) != SQLITE_OK)
 			return fail_sqlite(store, err);

@@ -36,9 +36,10 @@ struct table {
 	const struct column *columns; /* ends with an empty entry */
 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): column is a declarator
+// NOLINTBEGIN(bugprone-macro-parentheses): column is a declarator
 #define table_each(column, table)                                                                  \
 	for (const struct column *column = (table)->columns; (column)->name; (column)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct value column_value(const struct column *column, const void *row);
 

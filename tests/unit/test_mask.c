@@ -179,7 +179,7 @@ static int64_t time_to_mask(const char *unit)
 TEST(no_repeated_opening_makes_masking_slow)
 {
 	static const char *const openings[] = {
-		"://", "a://b:", "eyJ-", "ghp_", "TOKEN=", "TOKEN=\"", "-", ARMOUR("BEGIN"), "ZQ",
+		"://", "a://b:", "eyJ-", "ghp_", "TOKEN=", "TOKEN=\"", "-", (ARMOUR("BEGIN")), "ZQ",
 	};
 	int64_t usual = time_to_mask("plain words ");
 

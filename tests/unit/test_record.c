@@ -126,7 +126,7 @@ TEST(random_moves_commit_with_their_event_or_not_at_all)
 	uint64_t seed = 1;
 
 	for (int round = 0; round < 40; round++) {
-		scoped(record) struct record *record = open_run();
+		scoped(record) struct record *alive __attribute__((unused)) = open_run();
 		enum status status = STATUS_PREPARING;
 		int64_t events = 1;
 
@@ -149,7 +149,7 @@ TEST(random_moves_commit_with_their_event_or_not_at_all)
 
 TEST(of_two_who_saw_the_same_row_only_the_first_changes_it)
 {
-	scoped(record) struct record *record = open_run();
+	scoped(record) struct record *alive __attribute__((unused)) = open_run();
 	struct run seen = current();
 	scoped(transaction) struct transaction transaction = { 0 };
 
@@ -288,7 +288,7 @@ TEST(gc_takes_a_finished_run_only_if_neither_rule_keeps_it)
 {
 	const char *old = record_whole_run(OUTCOME_EXITED, 0);
 	const char *new = record_whole_run(OUTCOME_EXITED, 0);
-	scoped(record) struct record *going_on = open_run();
+	scoped(record) struct record *alive __attribute__((unused)) = open_run();
 
 	outside_sql("UPDATE runs SET finished_at = finished_at - 60000");
 	assert_string_equal(harvest((struct retention){ .age_ms = 600000 }), "");

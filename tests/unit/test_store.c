@@ -67,8 +67,7 @@ TEST(a_new_store_is_private_whatever_the_umask)
 
 TEST(a_creation_that_was_cut_short_is_finished)
 {
-	scoped(fd) int dir = dir_ensure(AT_FDCWD, state_dir);
-
+	assert_int_equal(mkdir(state_dir, 0700), 0);
 	assert_string_equal(outside_sql("PRAGMA journal_mode = WAL"), "wal");
 	assert_ok(store_open(state_dir, false, &store, &err));
 	assert_string_equal(outside_sql("PRAGMA user_version"), "1");
@@ -98,8 +97,7 @@ TEST(a_newer_database_is_refused_and_left_alone)
 
 TEST(another_programs_database_is_refused_and_left_alone)
 {
-	scoped(fd) int dir = dir_ensure(AT_FDCWD, state_dir);
-
+	assert_int_equal(mkdir(state_dir, 0700), 0);
 	outside_sql("CREATE TABLE recipes (name)");
 	assert_refused_and_left_alone("durward.db", ERR_DAMAGED, "belongs to another program");
 }
