@@ -35,7 +35,10 @@ static void suggest(struct arena *arena, const struct manifest *manifest, const 
 	const char *against_writing =
 		grants_obstacle(&manifest->places, resolved, st.st_mode, true);
 
-	if (against_writing && (against_reading || verdict->readable))
+	if (existing != path && !verdict->readable && !against_writing &&
+	    path_within(resolved, manifest->places.home))
+		verdict->note = "there is no such file";
+	else if (against_writing && (against_reading || verdict->readable))
 		verdict->note = arena_printf(arena, "no flag changes that: %s", against_writing);
 	else if (strcmp(resolved, "/") == 0)
 		verdict->remedy = "--mode danger-full-access";

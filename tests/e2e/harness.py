@@ -11,6 +11,17 @@ ORDINARY_UID = 54321
 PATIENCE = 60
 PASSED_ON = ("ASAN_OPTIONS", "UBSAN_OPTIONS")
 
+# For scripts: `! act` would not stop a shell that has -e.
+REFUSED = """refused() {
+    (eval "$1") 2>/dev/null && status=0 || status=$?
+    case $status in 0 | 127) echo "not refused: $1" >&2; exit 99; esac
+}
+"""
+
+
+def in_shell(script):
+    return ["sh", "-ec", REFUSED + script if "refused " in script else script]
+
 
 def wait_until(condition, what="the condition"):
     deadline = time.monotonic() + PATIENCE / 3
@@ -97,11 +108,11 @@ class Box:
 
     def run(self, script, *flags, **options):
         """Runs a shell script in the cage."""
-        return self.durward("run", *flags, "--", "sh", "-ec", script, **options)
+        return self.durward("run", *flags, "--", *in_shell(script), **options)
 
     def start(self, script, *flags, **options):
         """Starts a shell script in the cage, and returns once it is running."""
-        argv = [self.program, "run", *flags, "--", "sh", "-ec", f"echo ready\n{script}"]
+        argv = [self.program, "run", *flags, "--", *in_shell(f"echo ready\n{script}")]
         process = self.spawn(argv, **options)
         assert process.stdout.readline() == "ready\n", process.stderr.read()
         return process
@@ -116,3 +127,12 @@ class Box:
 
     def events(self, type, run="last"):
         return [event for event in self.json("events", run) if event["type"] == type]
+
+    def identify(self):
+        settings = "[user]\nname = Tester\nemail = t@example.org\n[init]\ndefaultBranch = main\n"
+        self.write(self.home / ".gitconfig", settings)
+
+    def repository(self):
+        """Makes the workspace a repository, with all that it holds committed."""
+        self.identify()
+        self.host("git init -q; git add -A; git commit -q --allow-empty -m first")

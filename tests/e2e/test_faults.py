@@ -1,0 +1,46 @@
+"""A failure at any one step of the set-up means that the command never starts."""
+
+import collections
+import re
+
+import pytest
+
+STEPS = """
+    clone unshare mount sethostname setsid prctl close_range open_tree mount_setattr move_mount
+    fsopen fsconfig fsmount pivot_root umount2 chdir fchdir symlinkat landlock_create_ruleset
+    landlock_add_rule landlock_restrict_self capset seccomp setpgid socketpair pipe2 sendmsg
+""".split()
+CALL = re.compile(r"^(\d+) +(\w+)\(", re.MULTILINE)
+
+
+def trace(box, *options, status):
+    log = box.outside / "trace"
+    argv = ["strace", "-f", "-o", log, *options, box.program, "run", "/usr/bin/touch", "started"]
+    # The leak checker cannot work under a tracer.
+    env = {"ASAN_OPTIONS": box.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+    return box.call(argv, status=status, env=env), log.read_text()
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_failed_step_starts_nothing_and_leaves_nothing(box, step):
+    box.repository()
+    box.write(".env", "KEY=1")
+    before = sorted(box.work.rglob("*"))
+    _, log = trace(box, f"--trace={step}", status=0)
+    (box.work / "started").unlink()
+    counts = collections.Counter(pid for pid, name in CALL.findall(log) if name == step)
+    assert counts, f"durward makes no {step} call"
+    most = max(counts.values())
+    # The last capability to be dropped is found by its failure; the last report is of the exit.
+    for nth in sorted({1, most // 4 + 1, most // 2 + 1, most}):
+        done, log = trace(box, f"--inject={step}:error=EIO:when={nth}", status=None)
+        assert "(INJECTED)" in log
+        assert (done.returncode, done.stderr.count("\n")) == (125, 1), (nth, done.stderr)
+        assert sorted(box.work.rglob("*")) == before
+
+
+def test_a_failed_set_up_is_on_the_record_as_such(box):
+    done, _ = trace(box, "--inject=pivot_root:error=EIO", status=125)
+    assert "cannot move into the cage's root" in done.stderr
+    run = box.show()
+    assert (run["status"], run["outcome"], run["confinement"]) == ("failed", "setup_failed", None)

@@ -1,0 +1,192 @@
+"""Streams, signals, exit statuses, and that nothing outlives a run."""
+
+import hashlib
+import os
+import random
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import wait_until
+
+ESCAPERS = "setsid sleep $MARK & (sleep $MARK &); trap '' TERM; nohup sleep $MARK 2>&1 &\n"
+
+
+@pytest.fixture
+def mark():
+    """A number of seconds by which this test's sleepers are known."""
+    return f"100.{random.SystemRandom().randrange(10**9)}"
+
+
+def sleepers(mark):
+    def is_marked(path):
+        try:
+            return path.read_bytes() == f"sleep\0{mark}\0".encode()
+        except OSError:
+            return False
+
+    return sum(map(is_marked, Path("/proc").glob("[0-9]*/cmdline")))
+
+
+@pytest.mark.parametrize("ending", ["exit", "timeout", "cancel", "kill"])
+def test_no_descendant_remains_though_one_holds_the_pipe(any_box, mark, ending):
+    flags = ["--env", f"MARK={mark}", *(["--timeout", "1s"] if ending == "timeout" else [])]
+    run = any_box.start(ESCAPERS + "read x", *flags)
+    wait_until(lambda: sleepers(mark) == 3)
+    if ending == "exit":
+        print(file=run.stdin, flush=True)
+    elif ending == "cancel":
+        any_box.durward("cancel", "last")
+    elif ending == "kill":
+        run.kill()
+        wait_until(lambda: sleepers(mark) == 0)
+    assert run.wait(20) == {"exit": 0, "timeout": 124, "cancel": 137, "kill": -9}[ending]
+    assert sleepers(mark) == 0
+    assert run.stdout.read() == ""
+
+
+def test_a_timeout_lets_the_command_tidy_up(any_box):
+    script = "trap 'echo tidied; exit' TERM; sleep 60 & wait"
+    done = any_box.run(script, "--timeout", "500ms", status=124)
+    assert (done.stdout, done.stderr) == ("tidied\n", "durward: timed out after 500 ms\n")
+
+
+def test_a_timeout_holds_while_nobody_reads_the_output(box):
+    run = box.start("exec yes", "--timeout", "300ms")
+    assert run.wait(20) == 124
+
+
+def test_a_timeout_does_not_count_a_pause(box):
+    run = box.start("read x", "--timeout", "2s")
+    box.durward("pause", "last")
+    time.sleep(2.2)
+    box.durward("resume", "last")
+    run.communicate("\n")
+    assert run.returncode == 0
+
+
+@pytest.mark.parametrize("name", ["TERM", "KILL", "SEGV", "INT"])
+def test_death_by_a_signal_is_128_plus_its_number(any_box, name):
+    number = signal.Signals[f"SIG{name}"]
+    any_box.run(f"kill -{name} $$", status=128 + number)
+    assert (any_box.show()["outcome"], any_box.show()["signal"]) == ("signalled", number)
+
+
+@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "QUIT", "USR1", "USR2", "WINCH"])
+def test_a_signal_to_durward_reaches_the_command(any_box, name):
+    run = any_box.start(f"trap 'echo got; exit 7' {name}; echo set; sleep 60 & wait")
+    run.stdout.readline()
+    run.send_signal(signal.Signals[f"SIG{name}"])
+    assert (run.stdout.readline(), run.wait(20)) == ("got\n", 7)
+
+
+def test_a_paused_run_can_still_be_ended_by_a_signal(box):
+    run = box.start("trap 'touch ran' TERM; sleep 60 & wait")
+    box.durward("pause", "last")
+    run.terminate()
+    assert run.wait(20) == 143
+    assert not (box.work / "ran").exists()
+
+
+def test_signal_masks_and_limits_are_the_callers(box):
+    probe = "grep -E '^(Sig(Blk|Ign)|Umask)' /proc/self/status; ulimit -Sn"
+    setup = "trap '' HUP; umask 027; ulimit -Sn 200"
+    inside = box.host(f'{setup}; durward run -- sh -c "{probe}"')
+    assert inside.stdout == box.host(f'{setup}; sh -c "{probe}"').stdout
+
+
+def test_a_command_that_stops_itself_does_not_stop_durward(box):
+    box.run("kill -STOP $$", "--timeout", "300ms", status=124)
+
+
+@pytest.mark.parametrize("size", [0, 1, 70_000, 600_000, 30_000_000])
+def test_every_byte_passes_through_and_the_record_keeps_both_ends(box, size):
+    data = random.Random(size).randbytes(size // 2).hex(" ", 4).encode()[:size]
+    assert box.durward("run", "cat", input=data, text=False).stdout == data
+    assert box.show()["resources"]["outputBytes"] == size
+    if size > 1:
+        kept = box.durward("artifacts", "last", "stdout", text=False).stdout
+        assert (kept[:60_000], kept[-60_000:]) == (data[:60_000], data[-60_000:])
+        assert len(kept) < 600_000
+
+
+def test_a_slow_reader_gets_every_byte_of_many_small_writes(box):
+    code = "import os\nfor n in range(300_000): os.write(1, b'%d\\n' % n)"
+    run = box.spawn([box.program, "run", "python3", "-c", code], text=False)
+    digest = hashlib.sha256()
+    while piece := run.stdout.read(100_000):
+        digest.update(piece)
+        time.sleep(0.01)
+    expected = b"".join(b"%d\n" % n for n in range(300_000))
+    assert digest.digest() == hashlib.sha256(expected).digest()
+    assert box.durward("artifacts", "last", "stdout", text=False).stdout.endswith(expected[-60_000:])
+
+
+def test_the_outputs_stay_apart_or_keep_their_order(any_box):
+    script = "for n in 1 2 3; do echo out; echo err >&2; done; echo by-name > /dev/stderr"
+    done = any_box.run(script)
+    assert (done.stdout, done.stderr) == ("out\n" * 3, "err\n" * 3 + "by-name\n")
+    assert any_box.run(script, stderr=subprocess.STDOUT).stdout == "out\nerr\n" * 3 + "by-name\n"
+
+
+def test_a_reader_that_leaves_ends_the_writer(any_box):
+    script = "durward run -- yes | head -1; echo ${PIPESTATUS[0]}"
+    done = any_box.call(["bash", "-c", script])
+    assert (done.stdout, done.stderr) == ("y\n141\n", "")
+
+
+def test_a_writer_learns_that_the_command_closed_its_input(box):
+    run = box.start("exec <&-; echo closed; sleep 60")
+    run.stdout.readline()
+    with pytest.raises(BrokenPipeError):
+        os.write(run.stdin.fileno(), b"x")
+
+
+@pytest.mark.parametrize("source", ["cat ../outside/in |", "< ../outside/in"])
+def test_input_that_the_command_does_not_read_is_left(any_box, source):
+    any_box.write(any_box.outside / "in", "1\n2\n3\n")
+    group = "{ read a; durward run -- sh -c 'read b; echo $b'; cat; }"
+    script = f"{source} {group}" if source.endswith("|") else f"{group} {source}"
+    assert any_box.host(script).stdout == "2\n3\n"
+
+
+def test_a_file_given_as_input_or_output_is_only_a_stream(any_box):
+    source = any_box.write(any_box.outside / "in", "text\n")
+    log = any_box.write(any_box.outside / "log", "earlier\n")
+    any_box.write(
+        "t.sh",
+        """cat /dev/stdin; echo evil > /proc/self/fd/0; echo evil >&0; chmod 777 /proc/self/fd/0
+        chmod 777 /proc/self/fd/1; : > /dev/stdout; true""",
+    )
+    any_box.host(f"durward run -- bash t.sh <> {source} >> {log}")
+    assert (source.read_text(), log.read_text()) == ("text\n", "earlier\ntext\n")
+    assert {source.stat().st_mode & 0o777, log.stat().st_mode & 0o777} == {0o644}
+
+
+def test_a_directory_as_input_is_refused(box):
+    assert "is a directory" in box.host("durward run -- true < ..", status=125).stderr
+
+
+def test_sockets_and_named_pipes_work_as_streams(any_box):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        script = "test -p /dev/stdin; test -p /dev/stdout; tr a b"
+        run = any_box.spawn([any_box.program, "run", "sh", "-ec", script], stdin=theirs, stdout=theirs)
+        ours.sendall(b"aaa")
+        ours.shutdown(socket.SHUT_WR)
+        assert (ours.recv(9), run.wait(20)) == (b"bbb", 0)
+    assert any_box.host("mkfifo f; echo x > f & durward run -- cat < f").stdout == "x\n"
+
+
+def test_closed_streams_are_no_obstacle(box):
+    box.host("durward run -- sh -c 'cat; echo x; touch made' <&- >&- 2>&-")
+    assert (box.work / "made").exists()
+    box.durward("verify")
+
+
+def test_output_that_cannot_be_written_is_an_error(box):
+    done = box.host("durward run -- echo x > /dev/full", status=125)
+    assert "standard output: No space left" in done.stderr
