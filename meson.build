@@ -50,6 +50,13 @@ libevent = dependency('libevent_core', static: link_static)
 sodium = dependency('libsodium', static: link_static)
 sqlite = dependency('sqlite3', static: link_static)
 
+# libevent can look up names, which durward never asks of it and a static program cannot do.
+lookups = []
+foreach name : link_static ? ['getaddrinfo', 'getprotobynumber', 'getservbyname'] : []
+  lookups += '-Wl,--wrap=@0@,--defsym=__wrap_@0@=abort'.format(name)
+endforeach
+libevent = declare_dependency(dependencies: libevent, link_args: lookups)
+
 headers = include_directories('src')
 
 # Each directory may use only those before it.
@@ -68,7 +75,7 @@ durward = executable(
   'durward',
   'src/cli/main.c',
   dependencies: cli,
-  c_args: '-fPIE',
+  pie: true,
   link_args: link_static ? ['-static-pie'] : [],
   install: true,
 )
