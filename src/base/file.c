@@ -46,7 +46,7 @@ struct dirent *dir_next(DIR *dir)
 	while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
 	if (entry && entry->d_type == DT_UNKNOWN &&
 	    fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
-		entry->d_type = IFTODT(st.st_mode);
+		entry->d_type = (unsigned char)IFTODT(st.st_mode);
 	return entry;
 }
 
@@ -182,7 +182,8 @@ int tree_remove(int dir, const char *name)
 		return 0;
 	if (errno != EISDIR || fchmodat(dir, name, 0700, 0) < 0)
 		return -1;
-	scoped(dir) DIR *top = dir_adopt(open_beneath(dir, name, O_RDONLY | O_DIRECTORY));
+	scoped(dir) DIR *top =
+		dir_adopt(openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 	if (!top)
 		return -1;
 

@@ -126,6 +126,10 @@ const char *duration_format(struct arena *arena, int64_t ms)
 		return arena_printf(arena, "%" PRId64 " ms", ms);
 	if (ms < MINUTE)
 		return arena_printf(arena, "%.3g s", (double)ms / SECOND);
+	if (ms < HOUR && ms % MINUTE < SECOND)
+		return arena_printf(arena, "%" PRId64 " min", ms / MINUTE);
+	if (ms >= HOUR && ms % HOUR < MINUTE)
+		return arena_printf(arena, "%" PRId64 " h", ms / HOUR);
 	if (ms < HOUR)
 		return arena_printf(arena, "%" PRId64 " min %" PRId64 " s", ms / MINUTE,
 				    ms % MINUTE / SECOND);

@@ -129,13 +129,24 @@ static int keep_guards(struct init *init, struct error *err)
 	return result < 0 ? -1 : 0;
 }
 
+static bool command_is_dead(const struct init *init)
+{
+	siginfo_t info = { 0 };
+
+	waitid(P_PID, (id_t)init->command, &info, WEXITED | WNOHANG | WNOWAIT | __WALL);
+	return info.si_code == CLD_EXITED || info.si_code == CLD_KILLED ||
+	       info.si_code == CLD_DUMPED;
+}
+
 static void reap(struct init *init)
 {
 	int status;
 
-	/* __WNOTHREAD: the stops that the freezer's thread holds are not for collecting. */
+	/* Every wait reports the freezer's stops too, and collecting one can lose a signal. */
+	if (init->freezer.holds && !command_is_dead(init))
+		return;
 	for (pid_t pid;
-	     (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL | __WNOTHREAD)) > 0;) {
+	     !init->ended && (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
 		if (pid != init->command)
 			continue;
 		if (WIFSTOPPED(status)) {
@@ -172,6 +183,7 @@ static int obey(struct init *init, struct error *err)
 		return 0;
 	case ORDER_THAW:
 		freezer_release(&init->freezer);
+		reap(init);
 		return 0;
 	default:
 		return fail(err, ERR_INVALID, "the cage was sent a report for an order");

@@ -60,19 +60,19 @@ static bool take_entry(struct cursor *cursor, uint32_t *mode)
 	size_t fixed = STAT_SIZE + cursor->hash_size + 2;
 	unsigned char head[STAT_SIZE + 32 + 2];
 
-	if (fread_unlocked(head, fixed, 1, cursor->file) != 1)
+	if (fread(head, fixed, 1, cursor->file) != 1)
 		return false;
 	memcpy(mode, head + MODE_OFFSET, sizeof(*mode));
 	unsigned flags = (unsigned)head[fixed - 2] << 8 | head[fixed - 1];
 	if (flags & FLAG_EXTENDED)
-		fixed += fread_unlocked(head, 1, 2, cursor->file);
+		fixed += fread(head, 1, 2, cursor->file);
 	if (cursor->version == 4)
 		return drop_suffix(cursor) && take_path(cursor, flags & FLAG_NAME_SIZE);
 	cursor->size = 0;
 	if (!take_path(cursor, flags & FLAG_NAME_SIZE))
 		return false;
 	size_t padding = 7 - (fixed + cursor->size) % 8;
-	return fread_unlocked(head, 1, padding, cursor->file) == padding;
+	return fread(head, 1, padding, cursor->file) == padding;
 }
 
 void git_index_visit(FILE *index, git_index_visitor *visit, void *context)

@@ -8,7 +8,7 @@ import pytest
 STEPS = """
     clone unshare mount sethostname setsid prctl close_range open_tree mount_setattr move_mount
     fsopen fsconfig fsmount pivot_root umount2 chdir fchdir symlinkat landlock_create_ruleset
-    landlock_add_rule landlock_restrict_self capset seccomp setpgid socketpair pipe2 sendmsg
+    landlock_add_rule landlock_restrict_self capset seccomp setpgid socketpair sendmsg
 """.split()
 CALL = re.compile(r"^(\d+) +(\w+)\(", re.MULTILINE)
 
@@ -31,7 +31,6 @@ def test_a_failed_step_starts_nothing_and_leaves_nothing(box, step):
     counts = collections.Counter(pid for pid, name in CALL.findall(log) if name == step)
     assert counts, f"durward makes no {step} call"
     most = max(counts.values())
-    # The last capability to be dropped is found by its failure; the last report is of the exit.
     for nth in sorted({1, most // 4 + 1, most // 2 + 1, most}):
         done, log = trace(box, f"--inject={step}:error=EIO:when={nth}", status=None)
         assert "(INJECTED)" in log

@@ -147,6 +147,7 @@ def test_a_run_leaves_nothing_in_the_workspace(any_box):
     second.communicate("\n")
     assert second.returncode == 0
     assert snapshot(any_box) == before
+    assert not list((any_box.state / "workspaces/leases").iterdir())
 
 
 def test_a_killed_run_leaves_git_as_it_was(any_box):

@@ -104,7 +104,7 @@ def test_a_command_that_stops_itself_does_not_stop_durward(box):
 
 @pytest.mark.parametrize("size", [0, 1, 70_000, 600_000, 30_000_000])
 def test_every_byte_passes_through_and_the_record_keeps_both_ends(box, size):
-    data = random.Random(size).randbytes(size // 2).hex(" ", 4).encode()[:size]
+    data = random.Random(size).randbytes(size // 2 + 1).hex(" ", 4).encode()[:size]
     assert box.durward("run", "cat", input=data, text=False).stdout == data
     assert box.show()["resources"]["outputBytes"] == size
     if size > 1:

@@ -143,7 +143,7 @@ def test_a_shell_inside_has_job_control(terminal):
     terminal.enter("sh -c 'echo go$?; exec sleep 60'", "go0")
     terminal.type("\x1a")
     terminal.expect("(?s)Stopped.*inner> ")
-    terminal.enter("kill -9 %1; exit 3")
+    terminal.enter("kill -9 %1; exec sh -c 'exit 3'")
     assert terminal.enter("echo $?").startswith("3")
 
 
@@ -173,6 +173,15 @@ print({{(libc.ioctl(fd, ctypes.c_ulong({request_}), b"x"), ctypes.get_errno()) f
     )
     assert terminal.enter("durward run -- python3 t.py") == f"{{(-1, 1)}}\r\n{PROMPT}"
     assert terminal.enter("echo clean").startswith("clean")
+
+
+def test_the_hosts_save_does_not_disturb_an_interactive_command(terminal, any_box):
+    any_box.write(".env", "old")
+    terminal.enter("durward run -- sh -c 'stty -echo; echo go; read x; echo got-$x'", "go")
+    any_box.write("draft", "new").rename(any_box.work / ".env")
+    wait_until(lambda: any_box.events("sandbox.guard.restored"))
+    terminal.type("key\r")
+    assert "Stopped" not in terminal.expect("got-key")
 
 
 def test_the_settings_come_back_after_a_timeout(terminal):
