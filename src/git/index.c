@@ -75,19 +75,22 @@ static bool take_entry(struct cursor *cursor, uint32_t *mode)
 	return fread(head, 1, padding, cursor->file) == padding;
 }
 
-void git_index_visit(FILE *index, git_index_visitor *visit, void *context)
+void git_index_visit(FILE *index, enum git_hashes hashes, git_index_visitor *visit, void *context)
 {
-	/* Only the repository's settings tell SHA-1 from SHA-256, and an agent may have written
-	 * them. */
-	static const size_t hash_sizes[] = { 20, 32 };
+	static const struct {
+		enum git_hashes hash;
+		size_t size;
+	} readings[] = { { GIT_SHA1, 20 }, { GIT_SHA256, 32 } };
 
-	array_each(hash_size, hash_sizes) {
+	array_each(reading, readings) {
 		uint32_t header[3], mode;
 
+		if (!(hashes & reading->hash))
+			continue;
 		rewind(index);
 		if (fread(header, sizeof(header), 1, index) != 1 || memcmp(header, "DIRC", 4) != 0)
 			return;
-		struct cursor cursor = { index, be32toh(header[1]), *hash_size };
+		struct cursor cursor = { index, be32toh(header[1]), reading->size };
 		for (uint32_t left = be32toh(header[2]); left && take_entry(&cursor, &mode); left--)
 			visit(context, cursor.path, (be32toh(mode) & S_IFMT) == MODE_GITLINK);
 	}

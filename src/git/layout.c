@@ -105,7 +105,25 @@ struct strings git_index_files(struct arena *arena, const char *git_dir)
 	return files;
 }
 
-void git_index_visit_file(const char *path, git_index_visitor *visit, void *context)
+enum git_hashes git_hashes_of(struct arena *arena, const char *git_dir)
+{
+	const char *common_dir = git_common_dir_of(arena, git_dir);
+	const char *path = path_join(arena, common_dir ? common_dir : git_dir, "config");
+	struct git_config config;
+	struct error err;
+
+	if (git_config_read(arena, path, &config, &err) < 0)
+		return err.errnum == ENOENT ? GIT_SHA1 : GIT_SHA1 | GIT_SHA256;
+	const char *format = git_config_get(&config, "extensions.objectformat");
+	const char *version = git_config_get(&config, "core.repositoryformatversion");
+
+	if (!format || strcmp(format, "sha1") == 0)
+		return GIT_SHA1;
+	return version && strcmp(version, "1") == 0 ? GIT_SHA256 : GIT_SHA1 | GIT_SHA256;
+}
+
+void git_index_visit_file(const char *path, enum git_hashes hashes, git_index_visitor *visit,
+			  void *context)
 {
 	enum {
 		INDEX_MAX = 1 << 30
@@ -116,7 +134,7 @@ void git_index_visit_file(const char *path, git_index_visitor *visit, void *cont
 	if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size > INDEX_MAX)
 		return;
 	FILE *file = must_have(fdopen(take_fd(&fd), "r"));
-	git_index_visit(file, visit, context);
+	git_index_visit(file, hashes, visit, context);
 	fclose(file);
 }
 
@@ -144,6 +162,6 @@ bool git_tracks(const char *path)
 	struct search search = { path_below(top, path) };
 	struct strings files = git_index_files(&arena, git_dir);
 	list_each(file, &files)
-		git_index_visit_file(*file, compare, &search);
+		git_index_visit_file(*file, git_hashes_of(&arena, git_dir), compare, &search);
 	return search.found;
 }

@@ -28,8 +28,12 @@ const char *git_owner_of(struct arena *arena, const char *top);
 /* The index, and the shared parts of a split one. */
 struct strings git_index_files(struct arena *arena, const char *git_dir);
 
-/* Visits one of them, if it can be read. */
-void git_index_visit_file(const char *path, git_index_visitor *visit, void *context);
+/* The hash that the repository's settings name; both, if they leave room for doubt. */
+enum git_hashes git_hashes_of(struct arena *arena, const char *git_dir);
+
+/* Visits one of the index's files, if it can be read. */
+void git_index_visit_file(const char *path, enum git_hashes hashes, git_index_visitor *visit,
+			  void *context);
 
 /* Whether the index of the repository around path holds it, or anything below it. */
 bool git_tracks(const char *path);

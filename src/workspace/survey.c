@@ -233,29 +233,33 @@ static void note_entry(void *context, const char *path, bool is_submodule)
 		add_note(&notes->text, is_submodule ? NOTE_SUBMODULE : NOTE_SECRET, path);
 }
 
-static struct span read_index(struct arena *arena, struct memo *memo, const char *path)
+static struct span read_index(struct arena *arena, struct memo *memo, const char *path,
+			      enum git_hashes hashes)
 {
 	scoped(fd) int fd = open(path, O_PATH | O_CLOEXEC);
 	struct index_notes fresh = { 0 };
 	struct span notes = span_of("");
 	struct stat st;
 
-	if (fd < 0 || fstat(fd, &st) < 0 || memo_find(memo, &st, &notes))
+	/* A memo knows a file by its inode alone, so it keeps only the usual reading. */
+	if (fd < 0 || fstat(fd, &st) < 0 || (hashes == GIT_SHA1 && memo_find(memo, &st, &notes)))
 		return notes;
-	git_index_visit_file(path, note_entry, &fresh);
+	git_index_visit_file(path, hashes, note_entry, &fresh);
 	notes = (struct span){ buf_keep(arena, &fresh.text), fresh.text.size };
 	release_buf(&fresh.text);
-	memo_add(memo, fd, &st, notes, fresh.effort);
+	if (hashes == GIT_SHA1)
+		memo_add(memo, fd, &st, notes, fresh.effort);
 	return notes;
 }
 
 struct indexed survey_index(struct arena *arena, struct survey *survey, const char *git_dir)
 {
 	struct strings files = git_index_files(arena, git_dir);
+	enum git_hashes hashes = git_hashes_of(arena, git_dir);
 	struct indexed indexed = { 0 };
 
 	list_each(file, &files) {
-		struct span notes = read_index(arena, &survey->memo, *file);
+		struct span notes = read_index(arena, &survey->memo, *file, hashes);
 
 		note_each(note, notes) list_add(
 			arena, *note == NOTE_SECRET ? &indexed.secrets : &indexed.submodules,

@@ -162,6 +162,17 @@ def test_a_killed_run_leaves_git_as_it_was(any_box):
     assert snapshot(any_box) == before
 
 
+@pytest.mark.parametrize("format_", ["sha1", "sha256"])
+def test_a_large_index_is_read_with_its_own_hash(box, format_):
+    box.write(".env", "tracked")
+    fill = """
+        git add .env; blob=$(git rev-parse :.env)
+        seq 30000 | sed "s|.*|100644 $blob\tsrc/&.c|" | git update-index --index-info"""
+    box.host(f"git init -q --object-format={format_}; {fill}")
+    done = box.run("cat .env")
+    assert (done.stdout, done.stderr) == ("tracked", "")
+
+
 def test_the_users_ignore_file_holds_inside(box):
     box.repository()
     box.write(box.home / ".config/git/ignore", "*.swp\n")
