@@ -205,10 +205,21 @@ int tree_remove(int dir, const char *name)
 	return unlinkat(dir, name, AT_REMOVEDIR);
 }
 
+/* realpath() makes a call for each component. Most paths hold no symlink, and one call shows it. */
+static int look_straight(const char *path)
+{
+	scoped(fd) int fd = *path == '/' ? open_exact(path, O_PATH) : -1;
+
+	return fd >= 0 ? 0 : *path == '/' ? errno : ELOOP;
+}
+
 const char *path_resolve(struct arena *arena, const char *path)
 {
 	char resolved[PATH_MAX];
 
+	errno = look_straight(path);
+	if (!errno || errno == ENOENT)
+		return errno ? NULL : path_clean(arena, path);
 	return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
 }
 
@@ -216,7 +227,10 @@ const char *path_resolve_missing(struct arena *arena, const char *path)
 {
 	const char *missing = "";
 	const char *resolved;
+	int obstacle = look_straight(path);
 
+	if (!obstacle || obstacle == ENOENT)
+		return path_clean(arena, path);
 	while (!(resolved = path_resolve(arena, path)) && strlen(path) > 1) {
 		missing = path_join(arena, path_name(path), missing);
 		path = path_parent(arena, path);

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/scoped.h"
+#include "cage/handover.h"
 #include "cage/init.h"
 #include "cage/namespaces.h"
 
@@ -26,6 +27,14 @@ int cage_launch(const struct launch *launch, struct cage *out, struct error *err
 	if (pid == 0)
 		init_main(launch, &outside, inner_channel, inner_starter);
 	return pid < 0 ? -1 : 0;
+}
+
+int cage_build(struct cage *cage, const struct plan *plan, struct error *err)
+{
+	/* A cage that has ended already has left a report, which says why. */
+	if (handover_send(cage->channel, plan) < 0 && errno != EPIPE && errno != ECONNRESET)
+		return fail_errno(err, "cannot give the cage its plan");
+	return 0;
 }
 
 int cage_start(struct cage *cage, struct error *err)

@@ -1,7 +1,8 @@
 /*
- * A cage, from outside. cage_launch() returns at once, so that the caller can write the record
- * while the cage is built. The cage then reports on its channel; after REPORT_READY the command
- * waits for cage_start(). The cage dies with the thread that launched it.
+ * A cage, from outside. cage_launch() and cage_build() return at once, so that the caller can plan
+ * while the namespaces are made, and write the record while the rest is. The cage then reports on
+ * its channel; after REPORT_READY the command waits for cage_start(). The cage dies with the thread
+ * that launched it.
  */
 #pragma once
 
@@ -18,7 +19,6 @@ enum {
 };
 
 struct launch {
-	const struct plan *plan;
 	const struct cgroup *cgroup;
 	int streams[3];		/* borrowed; the only descriptors that the command gets */
 	const char *input_path; /* if set, streams[0] is this file, and is opened anew read-only */
@@ -37,6 +37,7 @@ struct cage {
 #define CAGE_NONE ((struct cage){ -1, -1, -1 })
 
 int cage_launch(const struct launch *launch, struct cage *out, struct error *err);
+int cage_build(struct cage *cage, const struct plan *plan, struct error *err);
 int cage_start(struct cage *cage, struct error *err);
 
 /* Kills whatever is left, and waits until it is gone. */

@@ -104,7 +104,7 @@ static int take_streams(const struct command_setup *setup)
 
 static int prepare(const struct command_setup *setup, struct error *err)
 {
-	const struct plan *plan = setup->launch->plan;
+	const struct plan *plan = setup->plan;
 
 	umask(setup->umask);
 	if (setrlimit(RLIMIT_NOFILE, &setup->launch->file_limit) < 0)
@@ -120,7 +120,7 @@ static int prepare(const struct command_setup *setup, struct error *err)
 
 void command_main(const struct command_setup *setup)
 {
-	const struct plan *plan = setup->launch->plan;
+	const struct plan *plan = setup->plan;
 	struct message report = { REPORT_READY };
 	struct arena arena = { 0 };
 	char word;

@@ -9,6 +9,7 @@
 struct command_setup {
 	const struct launch *launch;
 	int channel, starter;
+	const struct plan *plan;
 	struct landlock landlock;
 	mode_t umask;
 	int input;	   /* launch->input_path, opened anew; or -1 */

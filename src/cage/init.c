@@ -12,10 +12,12 @@
 #include "cage/command.h"
 #include "cage/freezer.h"
 #include "cage/guards.h"
+#include "cage/handover.h"
 #include "cage/mounts.h"
 
 struct init {
 	struct arena arena;
+	struct plan plan;
 	struct command_setup setup;
 	struct guards guards;
 	struct freezer freezer;
@@ -78,7 +80,7 @@ static int build(struct init *init, const struct identity *outside, struct error
 {
 	struct command_setup *setup = &init->setup;
 	const struct launch *launch = setup->launch;
-	const struct plan *plan = launch->plan;
+	const struct plan *plan = setup->plan = &init->plan;
 
 	/* If the supervisor died before this, the command never gets its word to start. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || close_other_fds(setup, launch->cgroup) < 0 ||
@@ -92,7 +94,11 @@ static int build(struct init *init, const struct identity *outside, struct error
 	wipe_environment();
 	setup->umask = umask(0);
 
-	if (landlock_create(plan->landlock_abi, &setup->landlock, err) < 0 ||
+	if (handover_receive(&init->arena, setup->channel, &init->plan) < 0)
+		return fail_errno(err, "cannot receive the cage's plan");
+	/* Only now, since planning may have made the host mount something on demand. */
+	if (namespaces_part_mounts(err) < 0 ||
+	    landlock_create(plan->landlock_abi, &setup->landlock, err) < 0 ||
 	    command_reopen_input(setup, err) < 0)
 		return -1;
 	scoped(fd) int root = mounts_build(plan, &setup->landlock, err);

@@ -32,6 +32,7 @@ cage = declare_dependency(
       'command.c',
       'freezer.c',
       'guards.c',
+      'handover.c',
       'init.c',
       'landlock.c',
       'lockdown.c',

@@ -83,24 +83,43 @@ static int make_tree(struct arena *arena, const struct mount *mount, struct erro
 	return tree < 0 ? fail_errno(err, "cannot mount %s in the cage", mount->path) : tree;
 }
 
-/* Opens the directory that is to hold path, making it and its parents where they are missing. */
-static int open_parent(struct arena *arena, int root, const char *path)
+/* The directory that mounts are being made in. A plan is sorted, so neighbours share one. */
+struct site {
+	struct arena arena;
+	int root;
+	const char *path;
+	int dir;
+};
+
+static void release_site(struct site *site)
 {
-	const char *parent = path_parent(arena, path);
-	int fd = open_beneath(root, parent + 1, O_PATH | O_DIRECTORY);
+	release_fd(&site->dir);
+	release_arena(&site->arena);
+}
+
+/* Makes the directory and its parents where they are missing. */
+static int open_dir(struct site *site, const char *path)
+{
+	int fd = open_beneath(site->root, path + 1, O_PATH | O_DIRECTORY);
 
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
-	struct strings names = strings_split(arena, parent, '/');
-	fd = open_beneath(root, "", O_PATH);
-	list_each(name, &names) {
-		scoped(fd) int above = fd;
+	scoped(fd) int above = open_dir(site, path_parent(&site->arena, path));
+	if (above < 0 || mkdirat(above, path_name(path), 0755) < 0)
+		return -1;
+	return open_beneath(above, path_name(path), O_PATH | O_DIRECTORY);
+}
 
-		if (above < 0 || (mkdirat(above, *name, 0755) < 0 && errno != EEXIST))
-			return -1;
-		fd = open_beneath(above, *name, O_PATH | O_DIRECTORY);
+static int enter_parent(struct site *site, const char *path)
+{
+	const char *parent = path_parent(&site->arena, path);
+
+	if (site->dir < 0 || strcmp(parent, site->path) != 0) {
+		release_fd(&site->dir);
+		site->path = parent;
+		site->dir = open_dir(site, parent);
 	}
-	return fd;
+	return site->dir;
 }
 
 static int attach_in(int parent, const char *name, int tree)
@@ -113,15 +132,14 @@ static int attach_in(int parent, const char *name, int tree)
 				 : mknodat(parent, name, S_IFREG | 0644, 0)) < 0 &&
 	    errno != EEXIST)
 		return -1;
-	scoped(fd) int target = open_beneath(parent, name, O_PATH);
-	return target < 0 ? -1 : mount_attach(tree, target);
+	/* It follows no symlink of that name. */
+	return move_mount(tree, "", parent, name, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
-static int build_one(int root, const struct mount *mount, const struct landlock *landlock,
+static int build_one(struct site *site, const struct mount *mount, const struct landlock *landlock,
 		     struct error *err)
 {
-	scoped(arena) struct arena arena = { 0 };
-	scoped(fd) int parent = open_parent(&arena, root, mount->path);
+	int parent = enter_parent(site, mount->path);
 	const char *name = path_name(mount->path);
 
 	if (parent < 0 ||
@@ -132,7 +150,7 @@ static int build_one(int root, const struct mount *mount, const struct landlock 
 	if (mount->kind == MOUNT_SYMLINK || mount->kind == MOUNT_TEXT)
 		return 0;
 
-	scoped(fd) int tree = make_tree(&arena, mount, err);
+	scoped(fd) int tree = make_tree(&site->arena, mount, err);
 	if (tree < 0)
 		return -1;
 	if (attach_in(parent, name, tree) < 0)
@@ -158,11 +176,12 @@ int mounts_new_root(struct error *err)
 int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err)
 {
 	scoped(fd) int root = mounts_new_root(err);
+	scoped(site) struct site site = { .root = root, .dir = -1 };
 
 	if (root < 0)
 		return -1;
 	list_each(mount, &plan->mounts)
-		if (build_one(root, mount, landlock, err) < 0)
+		if (build_one(&site, mount, landlock, err) < 0)
 			return -1;
 	return landlock_allow(landlock, root, LANDLOCK_READ, err) < 0 ? -1 : take_fd(&root);
 }

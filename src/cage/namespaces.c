@@ -112,8 +112,6 @@ int namespaces_leave(int kinds, struct error *err)
 	array_each(step, steps)
 		if ((kinds & step->kind) && unshare(step->kind) < 0)
 			return fail_with_advice(err, step->what);
-	if ((kinds & CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return fail_with_advice(err, "part the cage's mounts from the host's");
 	if ((kinds & CLONE_NEWUTS) && sethostname(CAGE_HOSTNAME, strlen(CAGE_HOSTNAME)) < 0)
 		return fail_errno(err, "cannot name the cage");
 	if ((kinds & CLONE_NEWNET) && raise_loopback() < 0)
@@ -126,6 +124,13 @@ int namespaces_enter(const struct identity *outside, struct error *err)
 	if (namespaces_map_ids(outside, err) < 0)
 		return -1;
 	return namespaces_leave(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS, err);
+}
+
+int namespaces_part_mounts(struct error *err)
+{
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return fail_with_advice(err, "part the cage's mounts from the host's");
+	return 0;
 }
 
 int namespaces_reap(int pidfd)

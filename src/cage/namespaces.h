@@ -23,5 +23,8 @@ int namespaces_enter(const struct identity *outside, struct error *err);
 int namespaces_map_ids(const struct identity *outside, struct error *err);
 int namespaces_leave(int kinds, struct error *err);
 
+/* Until this call, what the host mounts still appears in the new mount namespace. */
+int namespaces_part_mounts(struct error *err);
+
 /* Waits for that child, and returns its exit code or -1. */
 int namespaces_reap(int pidfd);

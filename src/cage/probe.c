@@ -93,7 +93,7 @@ static int prove_id_maps(struct trial *trial, struct error *err)
 /* Returns an empty file system, mounted on top of the root. */
 static int make_root(struct error *err)
 {
-	if (namespaces_leave(CLONE_NEWNS, err) < 0)
+	if (namespaces_leave(CLONE_NEWNS, err) < 0 || namespaces_part_mounts(err) < 0)
 		return -1;
 	return mounts_new_root(err);
 }
@@ -171,15 +171,14 @@ static int prove_whole_cage(struct trial *trial __attribute__((unused)), struct 
 	scoped(cage) struct cage cage = CAGE_NONE;
 	scoped(fd) int terminal = -1;
 	struct plan plan = { .cwd = "/", .task_limit = system_task_limit() };
-	struct launch launch = { .plan = &plan,
-				 .cgroup = &(struct cgroup){ 0 },
+	struct launch launch = { .cgroup = &(struct cgroup){ 0 },
 				 .streams = { STREAM_TERMINAL, STREAM_TERMINAL, STREAM_TERMINAL } };
 	struct message report;
 
 	getrlimit(RLIMIT_NOFILE, &launch.file_limit);
 	if (landlock_find_abi(&plan.landlock_abi, err) < 0 ||
 	    system_plan(&arena, &plan, "probe", err) < 0 || plan_finish(&plan, err) < 0 ||
-	    cage_launch(&launch, &cage, err) < 0)
+	    cage_launch(&launch, &cage, err) < 0 || cage_build(&cage, &plan, err) < 0)
 		return -1;
 	if (!channel_receive(cage.channel, &report, &terminal))
 		return fail(err, ERR_SYSTEM, "the cage was killed while it was being built");

@@ -1,11 +1,18 @@
 #include "control/places.h"
 
-#include <pwd.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "base/list.h"
 #include "base/path.h"
+
+enum {
+	ACCOUNTS_MAX = 64 << 20,
+	FIELD_UID = 2,
+	FIELD_HOME = 5,
+	FIELDS,
+};
 
 struct account {
 	const char *name, *home;
@@ -15,16 +22,22 @@ struct account {
 static struct account find_account(struct arena *arena)
 {
 	struct account account = { 0 };
-	FILE *file = fopen("/etc/passwd", "re");
-	uid_t uid = geteuid();
+	const char *uid = arena_printf(arena, ":%u:", geteuid());
+	struct error ignored;
+	struct span text;
 
-	if (!file)
+	if (file_read(arena, AT_FDCWD, "/etc/passwd", ACCOUNTS_MAX, &text, &ignored) < 0)
 		return account;
-	for (struct passwd *entry; !account.name && (entry = fgetpwent(file));)
-		if (entry->pw_uid == uid && entry->pw_dir)
-			account = (struct account){ arena_strdup(arena, entry->pw_name),
-						    arena_strdup(arena, entry->pw_dir) };
-	fclose(file);
+	struct strings lines = strings_split(arena, text.data, '\n');
+	list_each(line, &lines) {
+		char *fields[FIELDS],
+			*rest = strstr(*line, uid) ? arena_strdup(arena, *line) : NULL;
+
+		array_each(field, fields)
+			*field = strsep(&rest, ":");
+		if (fields[FIELD_HOME] && strtoul(fields[FIELD_UID], NULL, 10) == geteuid())
+			return (struct account){ fields[0], fields[FIELD_HOME] };
+	}
 	return account;
 }
 

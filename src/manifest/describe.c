@@ -14,8 +14,8 @@ enum {
 };
 
 static const char *const mount_kinds[] = {
-	[MOUNT_BIND] = "bind",	   [MOUNT_TMPFS] = "tmpfs",	[MOUNT_PROC] = "proc",
-	[MOUNT_DEVPTS] = "devpts", [MOUNT_SYMLINK] = "symlink", [MOUNT_TEXT] = "text",
+	[MOUNT_BIND] = "read-only", [MOUNT_TMPFS] = "tmpfs",	 [MOUNT_PROC] = "proc",
+	[MOUNT_DEVPTS] = "devpts",  [MOUNT_SYMLINK] = "symlink", [MOUNT_TEXT] = "text",
 };
 
 static const char *const guard_kinds[] = {
@@ -23,40 +23,35 @@ static const char *const guard_kinds[] = {
 	[GUARD_HIDE] = "hidden", [GUARD_SEAL] = "sealed",
 };
 
-static struct json_object *describe_path(const char *path, const char *kind,
-					 const struct rule *rule)
+/* Paths are listed by rule, then by what is done with them. */
+static void add_path(struct json_object *rules, const struct rule *rule, const char *kind,
+		     const char *path)
 {
-	struct json_object *object = json_new_object();
+	if (!json_get(rules, rule->id))
+		json_set(rules, rule->id, json_new_object());
+	struct json_object *kinds = json_get(rules, rule->id);
 
-	json_set_text(object, "path", path);
-	json_set_text(object, "kind", kind);
-	json_set_text(object, "rule", rule->id);
-	return object;
+	if (!json_get(kinds, kind))
+		json_set(kinds, kind, json_new_array());
+	json_push(json_get(kinds, kind), json_text(path));
 }
 
-static struct json_object *describe_mounts(const struct plan *plan)
+static const char *mount_kind(const struct mount *mount)
 {
-	struct json_object *mounts = json_new_array();
-
-	list_each(mount, &plan->mounts) {
-		struct json_object *object =
-			describe_path(mount->path, mount_kinds[mount->kind], mount->rule);
-
-		if (mount->writable || mount->devices)
-			json_set_bool(object, "writable", true);
-		json_push(mounts, object);
-	}
-	return mounts;
+	if (mount->kind == MOUNT_BIND && (mount->devices || mount->writable))
+		return mount->devices ? "device" : "writable";
+	return mount_kinds[mount->kind];
 }
 
-static struct json_object *describe_guards(const struct plan *plan)
+static struct json_object *describe_paths(const struct plan *plan)
 {
-	struct json_object *guards = json_new_array();
+	struct json_object *rules = json_new_object();
 
+	list_each(mount, &plan->mounts)
+		add_path(rules, mount->rule, mount_kind(mount), mount->path);
 	list_each(guard, &plan->guards)
-		json_push(guards,
-			  describe_path(guard->path, guard_kinds[guard->kind], guard->rule));
-	return guards;
+		add_path(rules, guard->rule, guard_kinds[guard->kind], guard->path);
+	return rules;
 }
 
 static struct json_object *describe_variables(const struct plan *plan)
@@ -106,8 +101,7 @@ struct json_object *describe_manifest(const struct manifest *manifest)
 	json_set_text(object, "org", manifest->org);
 	json_set_text(object, "network", "network-off");
 	json_set(object, "env", describe_variables(plan));
-	json_set(object, "mounts", describe_mounts(plan));
-	json_set(object, "guards", describe_guards(plan));
+	json_set(object, "paths", describe_paths(plan));
 	json_set(object, "limits", describe_limits(manifest));
 	return object;
 }

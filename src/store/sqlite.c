@@ -279,8 +279,11 @@ static int format(struct store *store, struct error *err)
 		return 0;
 	if (tables)
 		return fail_damaged(store, DATABASE " belongs to another program", err);
-	return run_script(store, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
-			  err);
+	/* A commit logs whole pages, and each launch reads the log: small pages make both quick. */
+	return run_script(
+		store,
+		"PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
+		err);
 }
 
 static int set_up_to_write(struct store *store, struct error *err)

@@ -43,32 +43,30 @@ static int make_cgroup(struct supervision *run, sigset_t *mask, struct error *er
 	return is_asked ? -1 : 0;
 }
 
-static int resolve(struct supervision *run, const struct strings *argv, struct error *err)
-{
-	struct manifest *manifest = &run->manifest;
-	struct strings secrets = lease_recover(run->arena, manifest->places.state, &run->notices);
-
-	if (manifest_resolve(run->arena, manifest, argv, &secrets, err) < 0)
-		return -1;
-	list_each(notice, &manifest->defaults.notices)
-		list_add(run->arena, &run->notices, *notice);
-	return 0;
-}
-
 static int launch_cage(struct supervision *run, struct launch *launch, struct error *err)
 {
-	struct manifest *manifest = &run->manifest;
-
 	/* The cage's first process holds a descriptor for each directory that it watches. */
 	getrlimit(RLIMIT_NOFILE, &launch->file_limit);
 	setrlimit(RLIMIT_NOFILE,
 		  &(struct rlimit){ launch->file_limit.rlim_max, launch->file_limit.rlim_max });
-	if (streams_open(run->arena, &run->streams, launch, err) < 0 ||
+	if (streams_open(run->arena, &run->streams, launch, err) < 0)
+		return -1;
+	return cage_launch(launch, &run->cage, err);
+}
+
+static int build_cage(struct supervision *run, const struct strings *argv, struct error *err)
+{
+	struct manifest *manifest = &run->manifest;
+	struct strings secrets = lease_recover(run->arena, manifest->places.state, &run->notices);
+
+	if (manifest_resolve(run->arena, manifest, argv, &secrets, err) < 0 ||
 	    manifest_make_dirs(manifest, err) < 0 ||
 	    lease_take(run->arena, manifest->places.state, manifest->id.text, &manifest->defaults,
 		       &run->lease, err) < 0)
 		return -1;
-	return cage_launch(launch, &run->cage, err);
+	list_each(notice, &manifest->defaults.notices)
+		list_add(run->arena, &run->notices, *notice);
+	return cage_build(&run->cage, &manifest->plan, err);
 }
 
 static int open_record(struct supervision *run, struct error *err)
@@ -133,13 +131,12 @@ static int await_cage(struct supervision *run, struct error *err)
 static int start(struct supervision *run, const struct options *options, const struct strings *argv,
 		 struct error *err)
 {
-	struct launch launch = { &run->manifest.plan, &run->cgroup };
+	struct launch launch = { &run->cgroup };
 
 	if ((run->signals = signals_take_over(&launch.signal_mask, err)) < 0 ||
 	    manifest_begin(run->arena, options, &run->manifest, err) < 0 ||
-	    make_cgroup(run, &launch.signal_mask, err) < 0 || resolve(run, argv, err) < 0 ||
-	    launch_cage(run, &launch, err) < 0 || open_record(run, err) < 0 ||
-	    announce(run, err) < 0)
+	    make_cgroup(run, &launch.signal_mask, err) < 0 || launch_cage(run, &launch, err) < 0 ||
+	    build_cage(run, argv, err) < 0 || open_record(run, err) < 0 || announce(run, err) < 0)
 		return -1;
 	watch_prepare(run);
 	scoped(json) struct json_object *confinement =
