@@ -73,7 +73,8 @@ static int prove_namespace(struct trial *trial, struct error *err)
 		return fail(err, ERR_UNSUPPORTED,
 			    "%s is missing; mount /proc, or boot a kernel that has such namespaces",
 			    feature->link);
-	if (namespaces_leave(feature->kind, err) < 0)
+	if (namespaces_leave(feature->kind, err) < 0 ||
+	    (feature->kind == CLONE_NEWNS && namespaces_part_mounts(err) < 0))
 		return -1;
 	return expect(stat(feature->link, &after) == 0 && !same_file(&before, &after),
 		      "made no namespace", err);

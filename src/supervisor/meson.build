@@ -3,6 +3,7 @@ supervisor = declare_dependency(
   link_with: static_library(
     'supervisor',
     files(
+      'bypass.c',
       'capture.c',
       'ending.c',
       'relay.c',

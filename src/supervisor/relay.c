@@ -41,8 +41,9 @@ static bool is_for_later(ssize_t result)
 static ssize_t take(struct relay *relay)
 {
 	char *room = buf_reserve(&relay->pending, CHUNK);
-	bool may_block = relay->owned != &relay->from && !relay->capture;
+	bool may_block = !relay->capture; /* only the cage's output is captured */
 
+	bypass_flush(&relay->bypass, relay->capture);
 	if (may_block)
 		set_timer(relay, PATIENCE_NS);
 	ssize_t got = relay->read ? relay->read(relay->context, relay->from, room, CHUNK)
@@ -54,6 +55,12 @@ static ssize_t take(struct relay *relay)
 	if (got > 0 && relay->capture)
 		capture_add(relay->capture, (struct span){ room, (size_t)got });
 	return got;
+}
+
+static void await_room(struct relay *relay)
+{
+	event_del(relay->readable);
+	event_add(relay->writable, NULL);
 }
 
 /* Returns whether all that was pending has gone. */
@@ -70,9 +77,24 @@ static bool give(struct relay *relay)
 	buf_drop(&relay->pending, put < 0 ? 0 : (size_t)put);
 	if (!relay->pending.size)
 		return true;
-	event_del(relay->readable);
-	event_add(relay->writable, NULL);
+	await_room(relay);
 	return false;
+}
+
+/* Returns whether the bypass has seen to it. The end of the stream and errors take the usual way.
+ */
+static bool try_bypass(struct relay *relay)
+{
+	if (relay->draining || relay->read || !relay->capture ||
+	    relay->capture->head.size < CAPTURE_HEAD ||
+	    !bypass_open(&relay->bypass, relay->from, relay->to))
+		return false;
+	ssize_t passed = bypass_move(&relay->bypass, relay->from, relay->to, relay->capture);
+	bool is_full = is_for_later(passed);
+
+	if (is_full)
+		await_room(relay);
+	return is_full || passed > 0;
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *context)
@@ -80,6 +102,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 	struct relay *relay = context;
 
 	(void)fd, (void)what;
+	if (try_bypass(relay))
+		return;
 	do {
 		ssize_t got = take(relay);
 
@@ -96,7 +120,7 @@ static void on_writable(evutil_socket_t fd, short what, void *context)
 {
 	struct relay *relay = context;
 
-	if (!give(relay))
+	if (relay->pending.size && !give(relay))
 		return;
 	relay_resume(relay);
 	if (relay->draining)
@@ -127,7 +151,7 @@ void relay_resume(struct relay *relay)
 void relay_drain(struct relay *relay)
 {
 	relay->draining = true;
-	if (relay->running && !relay->pending.size)
+	if (relay->running && !event_pending(relay->writable, EV_WRITE, NULL))
 		on_readable(relay->from, EV_READ, relay);
 }
 
@@ -155,5 +179,6 @@ void release_relay(struct relay *relay)
 		release_fd(relay->owned);
 	if (relay->has_timer)
 		timer_delete(relay->timer);
+	release_bypass(&relay->bypass);
 	release_buf(&relay->pending);
 }

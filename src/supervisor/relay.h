@@ -7,7 +7,7 @@
 #include <event2/event.h>
 #include <time.h>
 
-#include "supervisor/capture.h"
+#include "supervisor/bypass.h"
 
 /* In place of read(). It may fail with EAGAIN. */
 typedef ssize_t relay_reader(void *context, int fd, char *data, size_t size);
@@ -22,6 +22,7 @@ struct relay {
 
 	struct event *readable, *writable;
 	struct buf pending;
+	struct bypass bypass;
 	bool running;
 	bool draining; /* the source has no writer left */
 	int failure;   /* the errno of a write that failed */
