@@ -1,5 +1,6 @@
 #include "cage/freezer.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +86,7 @@ static void *hold_until_released(void *context)
 	long before;
 	int caught;
 
+	freezer->thread_id = gettid();
 	/* A task that forks and exits at once could slip through a pass; it cannot hide its pids.
 	 */
 	do {
@@ -121,4 +123,8 @@ void freezer_release(struct freezer *freezer)
 		return;
 	sem_post(&freezer->released);
 	pthread_join(freezer->thread, NULL);
+	/* A join returns before the kernel has let the tasks go, and a wait would see them stopped.
+	 */
+	while (tgkill(getpid(), freezer->thread_id, 0) == 0)
+		sched_yield();
 }

@@ -16,6 +16,7 @@ struct freezer {
 	int holds;
 	int cause; /* errno, if the thread failed */
 	pthread_t thread;
+	pid_t thread_id;
 	sem_t frozen, released;
 };
 
