@@ -44,6 +44,17 @@ bool plan_shares_writable(const struct plan *plan, const char *path)
 	return cover && cover->writable;
 }
 
+/* Root plans with a right to pass other users' modes, which it does not have in the cage. */
+static bool is_closed_to_the_cage(const struct step *step)
+{
+	struct stat st;
+
+	if (!S_ISDIR(step->mode) || (step->mode & S_IXOTH) || geteuid() != 0 ||
+	    lstat(step->path, &st) < 0 || st.st_uid == 0)
+		return false;
+	return !(st.st_mode & S_IXGRP) || (st.st_gid != getegid() && !group_member(st.st_gid));
+}
+
 const char *plan_guard(struct arena *arena, struct plan *plan, struct guard guard)
 {
 	struct trail trail = trail_follow(arena, guard.path);
@@ -52,7 +63,15 @@ const char *plan_guard(struct arena *arena, struct plan *plan, struct guard guar
 		const struct mount *cover = plan_shared(plan, step->path);
 		struct guard pin = { GUARD_PIN, step->path, .rule = guard.rule };
 
-		if (cover && cover->writable && strcmp(cover->path, step->path) != 0)
+		if (!cover || strcmp(cover->path, step->path) == 0)
+			continue;
+		/* No guard could be put on below it, and its owner may open it during the run. */
+		if (is_closed_to_the_cage(step)) {
+			list_add(arena, &plan->guards,
+				 (struct guard){ GUARD_SEAL, step->path, .rule = guard.rule });
+			return trail.end;
+		}
+		if (cover->writable)
 			list_add(arena, &plan->guards, pin);
 	}
 	if (guard.kind == GUARD_PIN || (!trail.end && !guard.awaited))

@@ -1,7 +1,9 @@
 """Untracked .env files are out of sight, and git never takes a mask for one."""
 
+import os
+
 import pytest
-from harness import wait_until
+from harness import ORDINARY_UID, wait_until
 
 HIDDEN = [".env", ".env.local", ".ENV.production", "api/.env", "apps/web/.env.test"]
 SHOWN = [".env.example", ".env.local.sample", "a/b/c/.env", "node_modules/pkg/.env", ".envoy"]
@@ -16,6 +18,15 @@ def test_env_files_near_the_top_are_hidden(any_box, mode):
     assert sorted(any_box.show()["confinement"]["hidden"]) == sorted(
         str(any_box.work / name) for name in HIDDEN
     )
+
+
+def test_root_can_run_beside_a_directory_that_is_closed_to_its_cage(root_box):
+    closed = root_box.write("theirs/.env", "canary").parent
+    os.chown(closed, ORDINARY_UID, ORDINARY_UID)
+    closed.chmod(0o700)
+    process = root_box.start("read _; refused 'cat theirs/.env'")
+    closed.chmod(0o755)
+    assert ("canary" in process.communicate("\n")[0], process.returncode) == (False, 0)
 
 
 def test_naming_one_shows_it(any_box):
