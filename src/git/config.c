@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 
-/* The grammar is that of git-config(1). Whatever git would reject is rejected here. */
+/* The grammar is that of git-config(1). What git takes is taken here, but for a NUL byte. */
 struct reader {
 	const char *at, *end;
 	int line;
@@ -47,10 +47,8 @@ static bool take_section(struct reader *reader, struct buf *out)
 {
 	buf_cut(out, 0);
 	char c = take_name(reader, take(reader), "-.", out);
-	if (!out->size || (c != ']' && !is_blank(c)))
-		return false;
-	if (c == ']')
-		return true;
+	if (!is_blank(c))
+		return c == ']' && out->size;
 	while (is_blank(c))
 		c = take(reader);
 	if (c != '"')
@@ -109,9 +107,9 @@ static bool take_setting(struct arena *arena, struct reader *reader, char first,
 
 	while (c == ' ' || c == '\t')
 		c = take(reader);
-	if (!section->size || (c != '\n' && (c != '=' || !take_value(reader, &value))))
+	if (c != '\n' && (c != '=' || !take_value(reader, &value)))
 		return false;
-	out->key = arena_printf(arena, "%s.%s", section->data, name.data);
+	out->key = arena_printf(arena, "%s.%s", buf_span(section).data, name.data);
 	out->value = c == '\n' ? "true" : buf_keep(arena, &value);
 	return true;
 }
@@ -143,7 +141,9 @@ int git_config_parse(struct arena *arena, struct span text, struct git_config *o
 		} else if (isalpha((unsigned char)c) &&
 			   take_setting(arena, &reader, c, &section, &setting)) {
 			setting.text = (struct span){ indent, (size_t)(reader.at - indent) };
-			list_add(arena, out, setting);
+			/* Git lets a name stand before any section, but never looks it up. */
+			if (section.size)
+				list_add(arena, out, setting);
 			key_bytes += section.size; /* each key repeats it */
 			if (key_bytes > GIT_CONFIG_MAX)
 				return fail(err, ERR_LIMIT, "its keys are too long");

@@ -25,54 +25,66 @@ struct cursor {
 	char path[PATH_MAX];
 };
 
+/* Git maps the file and checks no bounds, so it reads zeros after the end. */
+static unsigned char take_byte(struct cursor *cursor)
+{
+	int byte = getc_unlocked(cursor->file);
+
+	return byte == EOF ? 0 : (unsigned char)byte;
+}
+
 /* In version 4, a path begins with the number of bytes to drop from the one before it. */
-static bool drop_suffix(struct cursor *cursor)
+static void drop_suffix(struct cursor *cursor)
 {
 	size_t dropped = 0;
 
-	for (int byte = 0x80, count = 0; byte & 0x80; count++) {
-		byte = getc_unlocked(cursor->file);
-		if (byte == EOF)
-			return false;
+	for (unsigned byte = 0x80, count = 0; byte & 0x80; count++) {
+		byte = take_byte(cursor);
 		dropped = ((dropped + (count > 0)) << 7) + (byte & 0x7f);
 	}
 	/* Git starts each block of entries afresh, whatever that entry says. */
 	cursor->size = dropped > cursor->size ? 0 : cursor->size - dropped;
-	return true;
 }
 
-/* Reads the rest of a path, and the NUL after it. Git trusts a stated size over that NUL. */
-static bool take_path(struct cursor *cursor, size_t stated)
+/*
+ * Reads the rest of a path, and the NUL after it. Git trusts a stated size to find the next entry,
+ * yet uses the path as a string: any other byte in the NUL's place is a part of it.
+ */
+static void take_path(struct cursor *cursor, size_t stated)
 {
-	for (;; cursor->size++) {
-		int byte = getc_unlocked(cursor->file);
-		bool ended = stated == FLAG_NAME_SIZE ? byte == 0 : cursor->size >= stated;
+	const size_t last = sizeof(cursor->path) - 1;
+	size_t taken = cursor->size;
 
-		if (cursor->size < sizeof(cursor->path) - 1)
-			cursor->path[cursor->size] = ended ? '\0' : (char)byte;
-		if (ended || byte == EOF)
-			return byte != EOF;
+	for (bool ended = taken > stated && stated != FLAG_NAME_SIZE; !ended; taken++) {
+		unsigned char byte = take_byte(cursor);
+
+		if (taken < last)
+			cursor->path[taken] = (char)byte;
+		ended = stated == FLAG_NAME_SIZE ? byte == 0 : taken == stated;
 	}
+	cursor->path[taken < last ? taken : last] = '\0';
+	cursor->size = stated == FLAG_NAME_SIZE ? taken - 1 : stated;
 }
 
 static bool take_entry(struct cursor *cursor, uint32_t *mode)
 {
 	size_t fixed = STAT_SIZE + cursor->hash_size + 2;
-	unsigned char head[STAT_SIZE + 32 + 2];
+	unsigned char head[STAT_SIZE + 32 + 2] = { 0 };
 
-	if (fread(head, fixed, 1, cursor->file) != 1)
+	if (fread(head, 1, fixed, cursor->file) == 0)
 		return false;
 	memcpy(mode, head + MODE_OFFSET, sizeof(*mode));
 	unsigned flags = (unsigned)head[fixed - 2] << 8 | head[fixed - 1];
 	if (flags & FLAG_EXTENDED)
 		fixed += fread(head, 1, 2, cursor->file);
 	if (cursor->version == 4)
-		return drop_suffix(cursor) && take_path(cursor, flags & FLAG_NAME_SIZE);
-	cursor->size = 0;
-	if (!take_path(cursor, flags & FLAG_NAME_SIZE))
-		return false;
-	size_t padding = 7 - (fixed + cursor->size) % 8;
-	return fread(head, 1, padding, cursor->file) == padding;
+		drop_suffix(cursor);
+	else
+		cursor->size = 0;
+	take_path(cursor, flags & FLAG_NAME_SIZE);
+	while (cursor->version != 4 && (++fixed + cursor->size) % 8)
+		take_byte(cursor);
+	return true;
 }
 
 void git_index_visit(FILE *index, enum git_hashes hashes, git_index_visitor *visit, void *context)
