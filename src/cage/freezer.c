@@ -7,32 +7,61 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/list.h"
 
-struct tasks {
-	LIST_OF(pid_t);
+enum {
+	PATIENCE_MS = 5000
 };
 
-static bool tasks_have(const struct tasks *tasks, pid_t task)
+/* A task that has a debugger of its own, so that only a signal can hold it. */
+struct debuggee {
+	pid_t id;
+	long switches; /* how often it had left the processor, when last seen at rest; or -1 */
+};
+
+struct tasks {
+	LIST_OF(struct debuggee);
+};
+
+static long count_switches(pid_t task)
 {
-	list_each(other, tasks)
-		if (*other == task)
-			return true;
-	return false;
+	scoped(arena) struct arena arena = { 0 };
+	struct error ignored;
+	struct span status;
+	long count = 0;
+
+	if (file_read(&arena, AT_FDCWD, arena_printf(&arena, "/proc/%d/status", task), 1 << 20,
+		      &status, &ignored) < 0)
+		return 0;
+	for (const char *at = status.data; (at = strstr(at, "_ctxt_switches:\t"));)
+		count += strtol(at = strchr(at, '\t'), NULL, 10);
+	return strstr(status.data, "\nState:\tR") ? -1 : count;
 }
 
-/* Returns whether the task was running until now. */
+/* A debugger can swallow the signal until it is held itself, so it is sent until nothing stirs. */
+static bool hold_debuggee(struct debuggee *task)
+{
+	long before = task->switches;
+
+	syscall(SYS_tkill, task->id, SIGSTOP);
+	task->switches = count_switches(task->id);
+	return before < 0 || task->switches != before;
+}
+
+/* Returns whether the task may have run since the last pass. */
 static bool hold_task(struct arena *arena, pid_t task, struct tasks *signalled)
 {
 	bool seized = ptrace(PTRACE_SEIZE, task, 0, 0) == 0;
 
-	if (ptrace(PTRACE_INTERRUPT, task, 0, 0) == 0 || tasks_have(signalled, task))
+	if (ptrace(PTRACE_INTERRUPT, task, 0, 0) == 0)
 		return seized;
-	/* It has a debugger, which is frozen too: so the signal holds it, whatever follows. */
-	list_add(arena, signalled, task);
-	syscall(SYS_tkill, task, SIGSTOP);
-	return true;
+	list_each(known, signalled)
+		if (known->id == task)
+			return hold_debuggee(known);
+	list_add(arena, signalled, (struct debuggee){ task, -1 });
+	return hold_debuggee(&signalled->items[signalled->count - 1]);
 }
 
 static pid_t next_id(DIR *dir)
@@ -83,21 +112,25 @@ static void *hold_until_released(void *context)
 	scoped(arena) struct arena arena = { 0 };
 	struct freezer *freezer = context;
 	struct tasks signalled = { 0 };
+	int64_t deadline = clock_steady_ms() + PATIENCE_MS;
 	long before;
 	int caught;
+	bool stirs;
 
 	freezer->thread_id = gettid();
 	/* A task that forks and exits at once could slip through a pass; it cannot hide its pids.
 	 */
 	do {
+		sched_yield();
 		before = newest_pid();
 		caught = before < 0 ? -1 : hold_all(&arena, &signalled);
-	} while (caught > 0 || (caught == 0 && newest_pid() != before));
-	freezer->cause = caught < 0 ? errno : 0;
+		stirs = caught > 0 || (caught == 0 && newest_pid() != before);
+	} while (stirs && clock_steady_ms() < deadline);
+	freezer->cause = caught < 0 ? errno : stirs ? ETIMEDOUT : 0;
 	sem_post(&freezer->frozen);
 	TEMP_FAILURE_RETRY(sem_wait(&freezer->released));
 	list_each(task, &signalled)
-		syscall(SYS_tkill, *task, SIGCONT);
+		syscall(SYS_tkill, task->id, SIGCONT);
 	return NULL;
 }
 

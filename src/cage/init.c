@@ -181,6 +181,10 @@ static int obey(struct init *init, struct error *err)
 		return 0;
 	case ORDER_SIGNAL_ALL:
 		kill(-1, order.number);
+		/* A thread that died while it was held keeps its process from being reaped. */
+		while (order.number == SIGKILL && init->freezer.holds)
+			freezer_release(&init->freezer);
+		reap(init);
 		return 0;
 	case ORDER_FREEZE:
 		if (freezer_hold(&init->freezer, err) < 0)

@@ -144,6 +144,13 @@ static void add_personalities(scmp_filter_ctx filter)
 		add_if(filter, SCMP_ACT_ALLOW, "personality", INT_IS(0, *personality));
 }
 
+/* The kernel would let a command lower the limits of the cage's first process. */
+static void add_limits(scmp_filter_ctx filter)
+{
+	add_if(filter, SCMP_ACT_ALLOW, "prlimit64", INT_IS(0, 0));
+	add_if(filter, SCMP_ACT_ALLOW, "prlimit64", SCMP_A2(SCMP_CMP_EQ, 0));
+}
+
 static void print_filter(const char *name, scmp_filter_ctx filter)
 {
 	FILE *program = tmpfile();
@@ -176,6 +183,7 @@ static void compile(const char *name, char *const *argv, mode_t forbidden_modes)
 	add_sockets(filter);
 	add_ioctls(filter);
 	add_personalities(filter);
+	add_limits(filter);
 	print_filter(name, filter);
 	seccomp_release(filter);
 }

@@ -9,6 +9,7 @@
 
 static const struct rule programs = { "system", "the system's programs and libraries" };
 static const struct rule settings = { "system-settings", "a part of /etc that holds no secret" };
+static const struct rule secret = { "system-secret", "it may hold a token" };
 static const struct rule made_up = { "cage-identity", "written for the cage; not the host's file" };
 static const struct rule devices = { "devices", "one of the few devices that programs expect" };
 static const struct rule processes = { "proc", "the cage's own processes" };
@@ -25,13 +26,36 @@ static const char *const top_names[] = {
  * users. A final * stands for any ending.
  */
 static const char *const etc_names[] = {
-	"alternatives", "bash.bashrc", "chromium.d",	 "crypto-policies",
-	"fonts",	"inputrc",     "java",		 "java-*",
-	"java1*",	"java2*",      "ld.so.cache",	 "locale.alias",
-	"localtime",	"magic",       "manpath.config", "mime.types",
-	"os-release",	"perl",	       "protocols",	 "python3*",
-	"services",	"terminfo",    "timezone",	 "vim",
+	"alternatives",
+	"bash.bashrc",
+	"chromium.d",
+	"crypto-policies",
+	"fonts",
+	"inputrc",
+	"java",
+	"java-*",
+	"java1*",
+	"java2*",
+	"ld.so.cache",
+	"locale.alias",
+	"localtime",
+	"magic",
+	"manpath.config",
+	"mime.types",
+	"os-release",
+	"perl",
+	"protocols",
+	"python3*",
+	"services",
+	"terminfo",
+	"timezone",
+	"vim",
 	"vimrc",
+	"emacs",
+	"groff",
+	"php",
+	"R",
+	"texmf",
 };
 
 static const char *const etc_paths[] = {
@@ -44,6 +68,9 @@ static const char *const etc_paths[] = {
 	"/etc/ssl/certs",
 	"/etc/ssl/openssl.cnf",
 };
+
+/* npm keeps its machine-wide settings, tokens included, among the programs. */
+static const char *const secret_paths[] = { "/usr/etc/npmrc", "/usr/local/etc/npmrc" };
 
 static const char *const device_paths[] = {
 	"/dev/full", "/dev/null", "/dev/random", "/dev/tty", "/dev/urandom", "/dev/zero",
@@ -163,6 +190,10 @@ int system_plan(struct arena *arena, struct plan *plan, const char *user, struct
 					   .rule = &devices });
 	array_each(mount, fixed_mounts)
 		plan_mount(arena, plan, *mount);
+	array_each(path, secret_paths)
+		if (access(*path, F_OK) == 0)
+			plan_guard(arena, plan,
+				   (struct guard){ GUARD_HIDE, *path, .rule = &secret });
 	plan_proc(arena, plan);
 	plan_tmpfs(arena, plan, "/tmp", 4);
 	plan_tmpfs(arena, plan, "/dev/shm", 8);

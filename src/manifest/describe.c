@@ -132,7 +132,8 @@ static void summarize_paths(struct json_object *object, const struct plan *plan)
 				  json_text(mount->path));
 	}
 	list_each(guard, &plan->guards)
-		if (guard->kind != GUARD_PIN && !path_within("/proc", guard->path))
+		if (guard->kind != GUARD_PIN && !path_within("/proc", guard->path) &&
+		    strcmp(guard->rule->id, "system-secret") != 0)
 			json_push(guard->kind >= GUARD_HIDE ? hidden : protected,
 				  json_text(guard->path));
 }

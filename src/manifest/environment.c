@@ -122,6 +122,9 @@ struct strings environment_plan(struct arena *arena, const struct environment_re
 	set(arena, plan, "PWD", plan->cwd);
 	set(arena, plan, "GIT_CONFIG_SYSTEM", DEFAULTS_GIT_CONFIG);
 	set(arena, plan, "DURWARD_RUN", request->run_id);
+	/* tar takes root to be able to give files away. */
+	if (geteuid() == 0)
+		set(arena, plan, "TAR_OPTIONS", "--no-same-owner");
 	list_each(asked, request->asked) {
 		const char *equals = strchrnul(*asked, '=');
 		const char *name = arena_copy(arena, *asked, (size_t)(equals - *asked));

@@ -194,8 +194,7 @@ static int check_links(const struct granter *granter, const struct grant *grant,
 			continue;
 		list_each(tree, granter) {
 			if ((!tree->writable && tree->rule != &rule_workspace) ||
-			    !path_within(tree->path, step->path) ||
-			    path_within(tree->path, grant->path))
+			    !path_within(tree->path, step->path))
 				continue;
 			return fail(err, ERR_REFUSED,
 				    "%s is a symlink that a caged command can change, and it leads "
@@ -229,6 +228,19 @@ static void drop_mounts_within(struct plan *plan, const char *path)
 	plan->mounts.count = kept;
 }
 
+/* Guards are found by their paths, so the way to a grant below /tmp must stay as it is. */
+static void pin_way_through_tmp(struct granter *granter, const struct grant *grant)
+{
+	const struct mount *cover = plan_cover(granter->plan, grant->path);
+
+	if (!cover || cover->kind != MOUNT_TMPFS)
+		return;
+	for (const char *dir = path_parent(granter->arena, grant->path);
+	     strlen(dir) > strlen(cover->path); dir = path_parent(granter->arena, dir))
+		list_add(granter->arena, &granter->plan->guards,
+			 (struct guard){ GUARD_PIN, dir, .rule = grant->rule });
+}
+
 static void mount_grant(struct granter *granter, const struct grant *grant)
 {
 	const struct mount *cover = plan_shared(granter->plan, grant->path);
@@ -250,6 +262,7 @@ static void mount_grant(struct granter *granter, const struct grant *grant)
 			   (struct guard){ GUARD_READ_ONLY, grant->path, .rule = grant->rule });
 		return;
 	}
+	pin_way_through_tmp(granter, grant);
 	drop_mounts_within(granter->plan, grant->path);
 	plan_mount(granter->arena, granter->plan,
 		   (struct mount){ MOUNT_BIND, grant->path, grant->path,

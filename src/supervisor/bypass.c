@@ -8,21 +8,24 @@ enum {
 	PIPE_SIZE = 1 << 20 /* the most that an ordinary user may ask for, by default */
 };
 
+void bypass_widen(int pipe)
+{
+	if (fcntl(pipe, F_GETPIPE_SZ) < PIPE_SIZE)
+		fcntl(pipe, F_SETPIPE_SZ, PIPE_SIZE);
+}
+
 bool bypass_open(struct bypass *bypass, int from, int to)
 {
 	if (bypass->is_tried)
 		return bypass->is_open;
 	bypass->is_tried = true;
-	int size = fcntl(to, F_GETPIPE_SZ);
-	if (size < 0 || pipe2(bypass->kept, O_CLOEXEC | O_NONBLOCK) < 0)
+	if (fcntl(to, F_GETPIPE_SZ) < 0 || pipe2(bypass->kept, O_CLOEXEC | O_NONBLOCK) < 0)
 		return false;
 	bypass->null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	bypass->is_open = true;
-	/* Fewer and larger moves. It works without them. */
-	fcntl(bypass->kept[0], F_SETPIPE_SZ, PIPE_SIZE);
-	fcntl(from, F_SETPIPE_SZ, PIPE_SIZE);
-	if (size < PIPE_SIZE)
-		fcntl(to, F_SETPIPE_SZ, PIPE_SIZE);
+	bypass_widen(bypass->kept[0]);
+	bypass_widen(from);
+	bypass_widen(to);
 	return true;
 }
 

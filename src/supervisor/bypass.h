@@ -15,6 +15,9 @@ struct bypass {
 	size_t held; /* bytes in `kept` */
 };
 
+/* Makes room in a pipe for fewer and larger moves, if the user has that much to spare. */
+void bypass_widen(int pipe);
+
 /* Returns whether these descriptors can be bypassed. */
 bool bypass_open(struct bypass *bypass, int from, int to);
 

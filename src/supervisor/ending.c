@@ -1,5 +1,6 @@
 /* How a run ended: decided from facts alone, recorded, and told. */
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -31,11 +32,32 @@ int ending_note(struct supervision *run, const struct notice *notice, struct err
 	return record_note(run->record, notice->type, payload, err);
 }
 
-void ending_tell(const struct notice *notice)
+void ending_word(struct supervision *run, const struct notice *notice)
 {
-	say("%s", notice->message);
+	list_add(run->arena, &run->later, notice->message);
 	if (notice->restore)
-		say("  to restore it: %s", notice->restore);
+		list_add(run->arena, &run->later,
+			 arena_printf(run->arena, "  to restore it: %s", notice->restore));
+}
+
+bool ending_say(int patience_ms, const char *message)
+{
+	if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT }, 1, patience_ms) == 0)
+		return false;
+	say("%s", message);
+	return true;
+}
+
+void ending_tell(struct supervision *run)
+{
+	/* A run that had to be ended does not wait long for a reader. */
+	bool is_cut_short = run->is_killed || run->end.outcome == OUTCOME_TIMED_OUT ||
+			    run->end.outcome == OUTCOME_CANCELLED;
+
+	list_each(message, &run->later)
+		if (!ending_say(is_cut_short ? 500 : -1, *message))
+			break;
+	run->later.count = 0;
 }
 
 static void warn(struct supervision *run, const char *message)
@@ -159,16 +181,18 @@ int ending_finish(struct supervision *run)
 	run->end.exit_code = exit_status(run);
 
 	bool is_recorded = !run->record || record_end(run, &used, &err) == 0;
-	list_each(message, &run->later)
-		say("%s", *message);
 	list_each(notice, &run->notices)
-		ending_tell(notice);
+		ending_word(run, notice);
 	if (run->end.error)
-		say("%s", run->end.error);
+		list_add(run->arena, &run->later, run->end.error);
 	if (is_recorded)
 		return run->end.exit_code;
 	if (run->started && run->end.outcome != OUTCOME_ABORTED)
-		say("the command ended with status %d, but that could not be recorded: %s",
-		    run->end.exit_code, err.text);
+		list_add(
+			run->arena, &run->later,
+			arena_printf(
+				run->arena,
+				"the command ended with status %d, but that could not be recorded: %s",
+				run->end.exit_code, err.text));
 	return EXIT_FAILED;
 }

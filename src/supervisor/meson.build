@@ -6,6 +6,7 @@ supervisor = declare_dependency(
       'bypass.c',
       'capture.c',
       'ending.c',
+      'feed.c',
       'relay.c',
       'signals.c',
       'streams.c',

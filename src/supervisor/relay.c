@@ -7,6 +7,8 @@
 
 enum {
 	CHUNK = 128 << 10,
+	/* More than a pipe holds. Its writer could have been handed to another cage. */
+	LAST_READS_MAX = 1024,
 	PATIENCE_NS = 20 * 1000 * 1000,
 };
 
@@ -44,6 +46,8 @@ static ssize_t take(struct relay *relay)
 	bool may_block = !relay->capture; /* only the cage's output is captured */
 
 	bypass_flush(&relay->bypass, relay->capture);
+	if (relay->draining && relay->last_reads++ >= LAST_READS_MAX)
+		return 0;
 	if (may_block)
 		set_timer(relay, PATIENCE_NS);
 	ssize_t got = relay->read ? relay->read(relay->context, relay->from, room, CHUNK)
@@ -162,8 +166,7 @@ void relay_stop(struct relay *relay)
 	relay->running = false;
 	event_del(relay->readable);
 	event_del(relay->writable);
-	/* Bounded: a writer could have been handed to another cage, through a shared directory. */
-	for (int round = 0; relay->draining && round < 64 && take(relay) > 0; round++)
+	while (relay->draining && take(relay) > 0)
 		buf_cut(&relay->pending, 0);
 	if (relay->owned)
 		release_fd(relay->owned);

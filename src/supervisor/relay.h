@@ -25,7 +25,8 @@ struct relay {
 	struct bypass bypass;
 	bool running;
 	bool draining; /* the source has no writer left */
-	int failure;   /* the errno of a write that failed */
+	int last_reads;
+	int failure; /* the errno of a write that failed */
 	bool has_timer;
 	timer_t timer;
 };

@@ -29,10 +29,11 @@ struct supervision {
 
 	unsigned holds;
 	bool freezing, frozen;
+	bool is_stopped;   /* the command is, by a signal */
 	bool expects_stop; /* Ctrl-Z has been passed on */
 	int64_t started_ms, running_since_ms, time_left_ms;
 
-	bool started, exited, abandons_output;
+	bool started, is_killed, exited, abandons_output;
 	bool has_verdict; /* durward has ended the run, and `end` says why */
 	struct run_end end;
 	int wait_status;
@@ -50,6 +51,10 @@ void watch_release(struct supervision *run);
 /* The first verdict stands. sentence may be NULL. */
 void ending_decide(struct supervision *run, enum outcome outcome, const char *sentence);
 int ending_note(struct supervision *run, const struct notice *notice, struct error *err);
-void ending_tell(const struct notice *notice);
-/* Records how the run ended, tells the user what they should know, and returns the exit status. */
+/* Adds a notice's lines to those that are to be told. */
+void ending_word(struct supervision *run, const struct notice *notice);
+/* Returns false if standard error has had no room for that long; -1 is for ever. */
+bool ending_say(int patience_ms, const char *message);
+void ending_tell(struct supervision *run);
+/* Records how the run ended, words what the user should know, and returns the exit status. */
 int ending_finish(struct supervision *run);

@@ -1,6 +1,5 @@
 #include "supervisor/signals.h"
 
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -30,7 +29,24 @@ int signals_take_over(sigset_t *before, struct error *err)
 
 bool signal_asks_to_end(int signal)
 {
-	return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
+	struct sigaction action;
+
+	return (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM) &&
+	       sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+void signals_give_back(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGHUP);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	/* One that came while the run was ending has nothing left to end. */
+	while (sigtimedwait(&set, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
 static void deliver(int signal)
@@ -49,9 +65,8 @@ void signals_suspend(bool whole_group)
 	deliver(SIGTSTP);
 }
 
-void signals_die_of(int signal)
+void signals_die_of(int signal, bool whole_group)
 {
-	prctl(PR_SET_DUMPABLE, 0);
-	raise(signal);
+	kill(whole_group ? 0 : getpid(), signal);
 	deliver(signal);
 }

@@ -9,11 +9,14 @@
 /* Returns a signalfd for those that it acts on, and in *before the mask that the caller had. */
 int signals_take_over(sigset_t *before, struct error *err);
 
-/* Whether a program that does not handle the signal is meant to end by it. */
+/* With nothing left to clear away: lets a request to end take its course. */
+void signals_give_back(void);
+
+/* Whether the signal is one that ends a program, and the caller has not set it to be ignored. */
 bool signal_asks_to_end(int signal);
 
 /* Stops this process, or its whole group, as Ctrl-Z would. Returns when it is continued. */
 void signals_suspend(bool whole_group);
 
-/* Ends this process by the signal, with no core dump. */
-void signals_die_of(int signal);
+/* Ends this process by the signal, which its whole group may be sent. */
+void signals_die_of(int signal, bool whole_group);

@@ -1,8 +1,7 @@
 #include "supervisor/streams.h"
 
-#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
 #include "base/file.h"
 #include "cage/access.h"
@@ -28,16 +27,6 @@ static int open_pipe(struct streams *streams, int fd, struct error *err)
 	return 0;
 }
 
-/* A pipe or a file with no name is nothing but its bytes. */
-static bool is_nameless(int fd, const struct stat *st)
-{
-	struct statfs fs;
-
-	if (S_ISREG(st->st_mode))
-		return st->st_nlink == 0;
-	return S_ISFIFO(st->st_mode) && fstatfs(fd, &fs) == 0 && fs.f_type == PIPEFS_MAGIC;
-}
-
 /* The name by which the cage can open the input anew, or NULL. */
 static const char *input_name(struct arena *arena, const struct stat *st)
 {
@@ -54,7 +43,6 @@ static const char *input_name(struct arena *arena, const struct stat *st)
 		       : NULL;
 }
 
-/* Given directly where that is safe: then what the command does not read is left for the next. */
 static int open_input(struct arena *arena, struct streams *streams, struct launch *launch,
 		      struct error *err)
 {
@@ -65,7 +53,8 @@ static int open_input(struct arena *arena, struct streams *streams, struct launc
 	if (S_ISDIR(st.st_mode))
 		return fail(err, ERR_REFUSED,
 			    "standard input is a directory, which would lead out of the cage");
-	if (!is_nameless(STDIN_FILENO, &st) && !(launch->input_path = input_name(arena, &st)))
+	streams->input_type = st.st_mode & S_IFMT;
+	if (!(launch->input_path = input_name(arena, &st)))
 		return open_pipe(streams, STDIN_FILENO, err);
 	streams->inner[STDIN_FILENO] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	return streams->inner[STDIN_FILENO] < 0 ? fail_errno(err, "cannot use standard input") : 0;
@@ -102,29 +91,53 @@ int streams_open(struct arena *arena, struct streams *streams, struct launch *la
 	return 0;
 }
 
-/* So that the writer learns when the command has closed its end of a pipe. */
-static void let_go_of_input(void)
-{
-	scoped(fd) int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-
-	dup2(null, STDIN_FILENO);
-}
-
 int streams_start(struct streams *streams, int master, struct event_base *base, struct error *err)
 {
-	if (streams->inner[STDIN_FILENO] >= 0 && !streams->relays[STDIN_FILENO].owned)
-		let_go_of_input();
-	array_each(fd, streams->inner)
-		release_fd(fd);
+	struct relay *input = &streams->relays[STDIN_FILENO];
+
+	/* For a file, the cage's end stays open here, to tell how much was left unread. */
+	for (int fd = streams->input_type == S_IFREG; fd <= STDERR_FILENO; fd++)
+		release_fd(&streams->inner[fd]);
+	if (streams->input_type == S_IFIFO) {
+		feed_start(&streams->feed, input->from, input->to, base);
+		input->owned = NULL;
+	}
 	array_each(relay, streams->relays)
 		if (relay->owned)
 			relay_start(relay, base);
 	return master < 0 ? 0 : terminal_connect(&streams->terminal, master, base, err);
 }
 
+static void let_go(struct streams *streams, int fd)
+{
+	if (streams->is_let_go[fd])
+		return;
+	scoped(fd) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	streams->is_let_go[fd] = true;
+	dup2(null, fd);
+}
+
+void streams_tidy(struct streams *streams)
+{
+	const struct relay *output = &streams->relays[STDOUT_FILENO];
+
+	if (streams->input_type == S_IFIFO && !streams->feed.running)
+		let_go(streams, STDIN_FILENO);
+	if (output->owned && !output->running)
+		let_go(streams, STDOUT_FILENO);
+	terminal_tidy(&streams->terminal);
+}
+
 void streams_drain(struct streams *streams)
 {
-	relay_stop(&streams->relays[STDIN_FILENO]);
+	struct relay *input = &streams->relays[STDIN_FILENO];
+	int unread;
+
+	if (input->owned && ioctl(streams->inner[STDIN_FILENO], FIONREAD, &unread) == 0)
+		lseek(STDIN_FILENO, -(off_t)((size_t)unread + input->pending.size), SEEK_CUR);
+	relay_stop(input);
+	feed_stop(&streams->feed);
 	relay_drain(&streams->relays[STDOUT_FILENO]);
 	relay_drain(&streams->relays[STDERR_FILENO]);
 	terminal_drain(&streams->terminal);
@@ -169,6 +182,7 @@ size_t streams_outputs(const struct streams *streams, struct output out[STREAMS_
 void release_streams(struct streams *streams)
 {
 	release_terminal(&streams->terminal);
+	release_feed(&streams->feed);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		release_relay(&streams->relays[fd]);
 		release_capture(&streams->captures[fd]);

@@ -1,10 +1,11 @@
 /*
- * The command's standard streams. It never holds the caller's terminal, socket or writable file:
- * each of those is more than a stream. What it writes is captured on the way.
+ * The command's standard streams. It never holds the caller's terminal, pipe, socket or writable
+ * file: each of those is more than a stream. What it writes is captured on the way.
  */
 #pragma once
 
 #include "cage/cage.h"
+#include "supervisor/feed.h"
 #include "supervisor/terminal.h"
 
 enum {
@@ -15,7 +16,10 @@ struct streams {
 	struct terminal terminal;
 	struct relay relays[3]; /* by descriptor; `owned` is NULL where there is none */
 	struct capture captures[3];
+	struct feed feed; /* in place of the input's relay, for a pipe */
+	mode_t input_type;
 	int inner[3]; /* the cage's ends */
+	bool is_let_go[3];
 };
 
 #define STREAMS_NONE ((struct streams){ TERMINAL_NONE, .inner = { -1, -1, -1 } })
@@ -26,6 +30,9 @@ int streams_open(struct arena *arena, struct streams *streams, struct launch *la
 
 /* Once the cage is ready. master is what came with its report, and is taken over. */
 int streams_start(struct streams *streams, int master, struct event_base *base, struct error *err);
+
+/* After each turn of the loop: passes on the end of a stream, in either direction. */
+void streams_tidy(struct streams *streams);
 
 /* After the command's end: delivers what is left, as far as the readers take it. */
 void streams_drain(struct streams *streams);

@@ -102,7 +102,8 @@ static int announce(struct supervision *run, struct error *err)
 		if (ending_note(run, notice, err) < 0)
 			return -1;
 	list_each(notice, &run->notices)
-		ending_tell(notice);
+		ending_word(run, notice);
+	ending_tell(run);
 	run->notices.count = 0;
 	return 0;
 }
@@ -167,9 +168,13 @@ int supervise(struct arena *arena, const struct options *options, const struct s
 	watch_output(&run);
 	int status = ending_finish(&run);
 	release_supervision(&run);
+	signals_give_back();
+	ending_tell(&run);
 
-	/* A shell leaves a loop only if its child died of the Ctrl-C that both were sent. */
-	if (run.typed_signal == SIGINT && status == 128 + SIGINT && getsid(0) != getpid())
-		signals_die_of(SIGINT);
+	/* A shell leaves a loop only if its child died of a Ctrl-C that both were sent. */
+	bool was_raw = run.streams.terminal.typed_signal == SIGINT;
+	if ((was_raw || run.typed_signal == SIGINT) && run.end.signal == SIGINT &&
+	    getsid(0) != getpid())
+		signals_die_of(SIGINT, was_raw);
 	return status;
 }

@@ -1,6 +1,7 @@
 #include "supervisor/terminal.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -72,13 +73,17 @@ void terminal_return(struct terminal *terminal)
 	raw.c_cflag = terminal->kept.c_cflag;
 	if (terminal->shares_output)
 		raw.c_oflag = terminal->kept.c_oflag;
+	/* If it is raw already, that is the doing of another run, which will undo it. */
+	terminal->was_changed = raw.c_lflag != terminal->kept.c_lflag ||
+				raw.c_iflag != terminal->kept.c_iflag ||
+				raw.c_oflag != terminal->kept.c_oflag;
 	terminal->is_raw = tcsetattr(terminal->outer, TCSANOW, &raw) == 0;
 	relay_resume(&terminal->keys);
 }
 
 void terminal_leave(struct terminal *terminal)
 {
-	if (terminal->is_raw && in_foreground(terminal))
+	if (terminal->is_raw && terminal->was_changed && in_foreground(terminal))
 		tcsetattr(terminal->outer, TCSANOW, &terminal->kept);
 	terminal->is_raw = false;
 }
@@ -109,6 +114,13 @@ static bool may_read(const struct terminal *terminal)
 	       (terminal->is_input && !terminal->wants_keys && (now.c_lflag & ICANON));
 }
 
+static int signal_among(const struct terminal *terminal, const char *keys, size_t count)
+{
+	if (memchr(keys, terminal->kept.c_cc[VSUSP], count))
+		return SIGTSTP;
+	return memchr(keys, terminal->kept.c_cc[VINTR], count) ? SIGINT : 0;
+}
+
 static ssize_t read_keys(void *context, int fd, char *data, size_t size)
 {
 	struct terminal *terminal = context;
@@ -123,6 +135,7 @@ static ssize_t read_keys(void *context, int fd, char *data, size_t size)
 	ssize_t got = read(fd, data, size);
 	if (got < 0 || tcgetattr(terminal->master, &inner) < 0)
 		return got;
+	terminal->typed_signal = terminal->is_raw ? signal_among(terminal, data, (size_t)got) : 0;
 	/* Only the cage's own terminal can make an end of file of Ctrl-D. A hang-up stays one. */
 	if (got == 0 && !terminal->is_raw && isatty(fd)) {
 		data[got++] = (char)inner.c_cc[VEOF];
@@ -201,6 +214,16 @@ int terminal_connect(struct terminal *terminal, int master, struct event_base *b
 bool terminal_signal(const struct terminal *terminal, int signal)
 {
 	return terminal->master >= 0 && ioctl(terminal->master, TIOCSIG, signal) == 0;
+}
+
+void terminal_tidy(struct terminal *terminal)
+{
+	if (terminal->master < 0 || (terminal->keys.running && terminal->screen.running) ||
+	    isatty(terminal->outer))
+		return;
+	relay_stop(&terminal->keys);
+	relay_stop(&terminal->screen);
+	release_fd(&terminal->master);
 }
 
 void terminal_drain(struct terminal *terminal)

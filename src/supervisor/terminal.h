@@ -12,12 +12,14 @@
 #include "supervisor/relay.h"
 
 struct terminal {
-	int outer;	     /* the caller's; -1 if no standard stream is a terminal */
-	int master;	     /* of the cage's */
-	bool is_input;	     /* the caller's standard input */
-	bool shares_output;  /* the next program of a pipeline may write there too */
-	bool wants_keys;     /* the command has changed its settings */
-	bool is_raw;	     /* the caller's terminal passes on every key */
+	int outer;	    /* the caller's; -1 if no standard stream is a terminal */
+	int master;	    /* of the cage's */
+	bool is_input;	    /* the caller's standard input */
+	bool shares_output; /* the next program of a pipeline may write there too */
+	bool wants_keys;    /* the command has changed its settings */
+	bool is_raw;	    /* the caller's terminal passes on every key */
+	bool was_changed;
+	int typed_signal;    /* what the last keys stand for, if they came raw; or 0 */
 	struct termios kept; /* its settings otherwise */
 	struct relay keys, screen;
 	struct capture capture;
@@ -43,6 +45,9 @@ bool terminal_signal(const struct terminal *terminal, int signal);
 /* Gives the caller's terminal its settings back, and takes it again. */
 void terminal_leave(struct terminal *terminal);
 void terminal_return(struct terminal *terminal);
+
+/* Hangs up the cage's terminal if the caller's has been. */
+void terminal_tidy(struct terminal *terminal);
 
 /* After the command's end: reads no more keys, and delivers what is left on the screen. */
 void terminal_drain(struct terminal *terminal);

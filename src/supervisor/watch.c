@@ -21,10 +21,27 @@ static void order(struct supervision *run, enum message_type type, int number)
 }
 
 /* Nothing in the cage runs again. */
+static void kill_all(struct supervision *run)
+{
+	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+	if (!run->is_killed)
+		evtimer_add(run->on_grace, &grace);
+	run->is_killed = true;
+}
+
 static void abort_run(struct supervision *run, const struct error *err)
 {
 	ending_decide(run, OUTCOME_ABORTED, err->text);
-	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+	kill_all(run);
+}
+
+/* For a cage that is past reporting. */
+static void on_gone(struct supervision *run, const char *sentence)
+{
+	ending_decide(run, OUTCOME_ABORTED, sentence);
+	event_del(run->on_report);
+	release_cage(&run->cage);
+	run->exited = true;
 }
 
 static void start_clock(struct supervision *run)
@@ -78,7 +95,9 @@ static void on_grace(evutil_socket_t fd, short what, void *context)
 	struct supervision *run = context;
 
 	(void)fd, (void)what;
-	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+	if (run->is_killed && !run->exited)
+		on_gone(run, "the cage does not answer");
+	kill_all(run);
 	run->abandons_output = true;
 }
 
@@ -119,13 +138,20 @@ static void suspend(struct supervision *run)
 {
 	struct terminal *terminal = &run->streams.terminal;
 	/* While the terminal is raw, Ctrl-Z reaches the cage alone, and not the rest of the job. */
-	bool whole_group = terminal->is_raw && !run->expects_stop;
+	bool whole_group = terminal->typed_signal == SIGTSTP;
 
 	terminal_leave(terminal);
 	signals_suspend(whole_group);
 	terminal_return(terminal);
+	terminal->typed_signal = 0;
 	run->expects_stop = false;
 	run->holds &= ~(unsigned)HOLD_SUSPEND;
+}
+
+static void wake(struct supervision *run)
+{
+	run->is_stopped = false;
+	order(run, ORDER_SIGNAL_GROUP, SIGCONT);
 }
 
 static void on_frozen(struct supervision *run)
@@ -141,7 +167,7 @@ static void on_frozen(struct supervision *run)
 	}
 	if (run->holds & HOLD_SUSPEND) {
 		suspend(run);
-		order(run, ORDER_SIGNAL_GROUP, SIGCONT);
+		wake(run);
 	}
 	take_request(run);
 }
@@ -156,12 +182,11 @@ static void note(struct supervision *run, struct notice notice)
 
 static void on_restored(struct supervision *run, const struct guard *guard)
 {
-	note(run,
-	     (struct notice){ "sandbox.guard.restored",
-			      arena_printf(run->arena,
-					   "the host put a new file at %s; it is guarded again",
-					   guard->path),
-			      guard->path });
+	note(run, (struct notice){ "sandbox.guard.restored",
+				   arena_printf(run->arena,
+						"a new file appeared at %s, and is now guarded",
+						guard->path),
+				   guard->path });
 }
 
 static void on_stale(struct supervision *run, const struct mount *mount)
@@ -173,10 +198,8 @@ static void on_stale(struct supervision *run, const struct mount *mount)
 		mount->path);
 
 	note(run, (struct notice){ "sandbox.grant.stale", message, mount->path });
-	if (run->streams.terminal.is_raw)
+	if (run->streams.terminal.is_raw || !ending_say(0, message))
 		list_add(run->arena, &run->later, message);
-	else
-		say("%s", message);
 }
 
 static void on_exec_failed(struct supervision *run, int cause)
@@ -192,12 +215,20 @@ static void on_exec_failed(struct supervision *run, int cause)
 					   strerror(cause)));
 }
 
-static void on_gone(struct supervision *run, const char *sentence)
+/* Unasked, a command must not stop its caller's job, nor put off its own timeout. */
+static void on_stopped(struct supervision *run)
 {
-	ending_decide(run, OUTCOME_ABORTED, sentence);
-	event_del(run->on_report);
-	release_cage(&run->cage);
-	run->exited = true;
+	const struct terminal *terminal = &run->streams.terminal;
+	bool is_asked = run->expects_stop || terminal->typed_signal == SIGTSTP;
+
+	run->is_stopped = true;
+	if (run->has_verdict || (!is_asked && terminal->master < 0))
+		return;
+	if (is_asked || !run->manifest.options.timeout_ms)
+		run->holds |= HOLD_SUSPEND;
+	else
+		wake(run);
+	apply_holds(run);
 }
 
 static void on_report(evutil_socket_t fd, short what, void *context)
@@ -215,6 +246,7 @@ static void on_report(evutil_socket_t fd, short what, void *context)
 	switch (report.type) {
 	case REPORT_EXITED:
 		event_del(run->on_report);
+		evtimer_del(run->on_timeout);
 		run->wait_status = report.number;
 		run->usage = report.usage;
 		run->exited = true;
@@ -223,10 +255,7 @@ static void on_report(evutil_socket_t fd, short what, void *context)
 		on_exec_failed(run, report.number);
 		break;
 	case REPORT_STOPPED:
-		/* Otherwise a command could stop its caller's job, by stopping itself. */
-		if ((run->expects_stop || run->streams.terminal.is_raw) && !run->has_verdict)
-			run->holds |= HOLD_SUSPEND;
-		apply_holds(run);
+		on_stopped(run);
 		break;
 	case REPORT_FROZEN:
 		on_frozen(run);
@@ -252,7 +281,7 @@ static void take_signal(struct supervision *run, int signal)
 	if (!run->has_verdict)
 		run->end.signal = signal;
 	ending_decide(run, OUTCOME_SIGNALLED, NULL);
-	order(run, ORDER_SIGNAL_ALL, SIGKILL);
+	kill_all(run);
 	run->abandons_output = true;
 }
 
@@ -266,6 +295,10 @@ static void pass_signal(struct supervision *run, int signal, bool is_typed)
 			      ? ORDER_SIGNAL_GROUP
 			      : ORDER_SIGNAL,
 		      signal);
+	if (run->is_stopped && signal == SIGTSTP)
+		on_stopped(run);
+	else if (run->is_stopped && signal_asks_to_end(signal))
+		wake(run);
 }
 
 static void on_signal(evutil_socket_t fd, short what, void *context)
@@ -317,10 +350,11 @@ void watch_prepare(struct supervision *run)
 
 static void turn(struct supervision *run)
 {
-	if (event_base_loop(run->base, EVLOOP_ONCE) == 0)
-		return;
-	on_gone(run, "the supervisor cannot wait for the command");
-	run->abandons_output = true;
+	if (event_base_loop(run->base, EVLOOP_ONCE) != 0) {
+		on_gone(run, "the supervisor cannot wait for the command");
+		run->abandons_output = true;
+	}
+	streams_tidy(&run->streams);
 }
 
 void watch_command(struct supervision *run)

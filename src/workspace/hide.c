@@ -12,7 +12,7 @@
 
 static const struct rule secret = { "secret-file", "an untracked .env file usually holds keys" };
 static const struct rule asked = { "hide", "it matches --hide" };
-static const struct rule barred = { "unlisted", "it cannot be listed, so it cannot be checked" };
+static const struct rule barred = { "unchecked", "it cannot be listed, or is one of the kernel's" };
 
 static void hide(struct planner *planner, struct guard guard)
 {

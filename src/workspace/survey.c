@@ -1,6 +1,8 @@
 #include "workspace/survey.h"
 
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -38,6 +40,7 @@ struct tour {
 	const struct survey_scope *scope;
 	struct survey *survey;
 	int root;
+	dev_t device; /* of the root */
 	uid_t self;
 	struct {
 		LIST_OF(struct stop);
@@ -155,6 +158,27 @@ static bool is_locked(struct tour *tour, const char *path, const struct stat *st
 	return false;
 }
 
+/* As in a chroot that is being built: through these, root would reach the host's kernel. */
+static bool is_kernels(struct tour *tour, const char *path, const struct stat *st)
+{
+	static const long types[] = { BINFMTFS_MAGIC,	  BPF_FS_MAGIC,	    CGROUP2_SUPER_MAGIC,
+				      CGROUP_SUPER_MAGIC, DEBUGFS_MAGIC,    DEVPTS_SUPER_MAGIC,
+				      EFIVARFS_MAGIC,	  PROC_SUPER_MAGIC, SECURITYFS_MAGIC,
+				      SYSFS_MAGIC,	  TRACEFS_MAGIC };
+	struct statfs system = { 0 };
+
+	if (!tour->device)
+		tour->device = st->st_dev;
+	if (st->st_dev == tour->device)
+		return false;
+	scoped(fd) int dir = open_beneath(tour->root, path, O_PATH);
+	fstatfs(dir, &system);
+	array_each(type, types)
+		if (system.f_type == *type)
+			return true;
+	return false;
+}
+
 static int visit(struct tour *tour, const struct stop *stop, struct error *err)
 {
 	const char *path = *stop->path ? stop->path : ".";
@@ -163,7 +187,7 @@ static int visit(struct tour *tour, const struct stop *stop, struct error *err)
 	struct stat st;
 
 	if (fstatat(tour->root, path, &st, AT_SYMLINK_NOFOLLOW) == 0) {
-		if (is_locked(tour, path, &st)) {
+		if (is_kernels(tour, path, &st) || is_locked(tour, path, &st)) {
 			list_add(tour->arena, &tour->survey->barred, absolute(tour, stop->path));
 			return 0;
 		}

@@ -35,7 +35,7 @@ struct survey {
 		LIST_OF(struct finding);
 	} findings;
 	struct strings sockets;
-	struct strings barred;	 /* directories that cannot be listed, yet could be used */
+	struct strings barred;	 /* directories that cannot be checked, yet could be used */
 	struct strings reopened; /* directories whose mode had to be changed */
 	struct memo memo;
 };

@@ -59,6 +59,14 @@ def test_a_link_that_a_command_could_have_made_widens_no_grant(any_box):
     assert any_box.run("cat data/secret", "--read", any_box.outside).stdout == "canary"
 
 
+@pytest.mark.parametrize(("grant", "target"), [("--read", ".env"), ("--write", ".git/hooks")])
+def test_nor_does_such_a_link_unlock_a_part_of_the_workspace(box, grant, target):
+    box.repository()
+    box.write(".env", "canary")
+    box.run(f"ln -s {target} data")
+    assert "is a symlink" in box.run("true", grant, "data", status=125).stderr
+
+
 def test_no_symlink_leads_out(any_box):
     secret = any_box.write(any_box.outside / "secret", "canary")
     any_box.host("ln -s ../outside/secret leaf; ln -s ../outside parent; ln -s ../outside/new gap")

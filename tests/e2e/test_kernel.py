@@ -71,6 +71,7 @@ def test_the_first_process_is_out_of_reach(any_box):
     script = """
         refused 'cat /proc/1/environ'; refused 'ls /proc/1/root/'; refused 'cat /proc/1/fd/3'
         refused 'cat /proc/1/maps | grep .'; refused 'ls /cage/masks'
+        refused 'prlimit --pid 1 --nofile=0:0'; prlimit --nofile=9:9 true
         for signal in KILL STOP TERM SEGV IO CHLD; do kill -$signal 1 2>&- || true; done; echo on"""
     assert any_box.run(script).stdout == "on\n"
     assert errno_of(any_box, "ptrace(16, 1, 0, 0)") == errno.EPERM
@@ -84,6 +85,13 @@ def test_root_cannot_change_the_kernel_or_the_devices(root_box):
         refused 'chmod 666 /dev/null'; refused 'mknod null c 1 3'; refused 'touch /usr/x'
         refused 'grep . /proc/keys /proc/timer_list /proc/slabinfo'; test ! -e /sys/kernel"""
     root_box.run(script)
+
+
+def test_the_kernels_file_systems_within_a_workspace_are_sealed(root_box):
+    root_box.mkdir("chroot/proc")
+    probe = "test -w chroot/proc/sys/kernel/hostname"
+    script = f"mount --rbind /proc chroot/proc; {probe}; durward run -- {probe} || echo $?"
+    assert root_box.call(["unshare", "--mount", "sh", "-ec", script]).stdout == "1\n"
 
 
 def test_no_setuid_file_is_made(any_box):

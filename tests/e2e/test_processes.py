@@ -55,8 +55,13 @@ def test_a_timeout_lets_the_command_tidy_up(any_box):
 
 
 def test_a_timeout_holds_while_nobody_reads_the_output(box):
-    run = box.start("exec yes", "--timeout", "300ms")
+    run = box.start("exec yes", "--timeout", "300ms", stderr=subprocess.STDOUT)
     assert run.wait(20) == 124
+
+
+def test_a_timeout_does_not_cut_the_output_of_a_command_that_has_ended(box):
+    script = "durward run --timeout 300ms -- head -c 120000 /dev/zero | (sleep 2.6; wc -c)"
+    assert box.call(["bash", "-o", "pipefail", "-c", script]).stdout == "120000\n"
 
 
 def test_a_timeout_does_not_count_a_pause(box):
@@ -84,11 +89,37 @@ def test_a_signal_to_durward_reaches_the_command(any_box, name):
 
 
 def test_a_paused_run_can_still_be_ended_by_a_signal(box):
-    run = box.start("trap 'touch ran' TERM; sleep 60 & wait")
+    threads = "import threading, time; threading.Timer(60, id).start(); print(flush=True)"
+    run = box.start(f"exec python3 -c '{threads}'")
+    run.stdout.readline()
     box.durward("pause", "last")
     run.terminate()
     assert run.wait(20) == 143
-    assert not (box.work / "ran").exists()
+    assert box.show()["signal"] == signal.SIGTERM
+
+
+def test_a_pause_holds_a_process_whose_debugger_swallows_signals(box):
+    code = """if 1:
+        import ctypes, os
+        ptrace, ticker = ctypes.CDLL(None).ptrace, os.getpid()
+        for _ in range(20):
+            os.fork() or os.execvp("sleep", ["sleep", "60"])
+        ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)
+        if os.fork() == 0:
+            print(ptrace(0x4206, ticker, 0, 0), flush=True)
+            while os.waitpid(ticker, 0x40000000):
+                ptrace(7, ticker, 0, 0)
+        while True:
+            os.write(3, b"x")"""
+    ticks = box.write("ticks", "")
+    run = box.start('exec python3 -c "$CODE" 3>> ticks', "--env", f"CODE={code}")
+    assert run.stdout.readline() == "0\n"
+    box.durward("pause", "last")
+    size = ticks.stat().st_size
+    time.sleep(0.1)
+    assert ticks.stat().st_size == size
+    box.durward("resume", "last")
+    wait_until(lambda: ticks.stat().st_size > size)
 
 
 def test_signal_masks_and_limits_are_the_callers(box):
@@ -100,6 +131,10 @@ def test_signal_masks_and_limits_are_the_callers(box):
 
 def test_a_command_that_stops_itself_does_not_stop_durward(box):
     box.run("kill -STOP $$", "--timeout", "300ms", status=124)
+    run = box.start("kill -STOP $$")
+    time.sleep(0.1)
+    run.terminate()
+    assert run.wait(20) == 143
 
 
 @pytest.mark.parametrize("size", [0, 1, 70_000, 600_000, 30_000_000])
@@ -142,7 +177,26 @@ def test_a_writer_learns_that_the_command_closed_its_input(box):
     run = box.start("exec <&-; echo closed; sleep 60")
     run.stdout.readline()
     with pytest.raises(BrokenPipeError):
-        os.write(run.stdin.fileno(), b"x")
+        os.write(run.stdin.fileno(), bytes(1 << 20)), os.write(run.stdin.fileno(), b"x")
+
+
+def test_a_reader_learns_that_the_command_closed_its_output(box):
+    assert box.start("exec >&-; sleep 60").stdout.read() == ""
+
+
+def test_the_command_cannot_write_into_the_pipe_that_feeds_it(any_box):
+    inject = "sh -c 'echo \"echo injected\" > /proc/self/fd/0'"
+    job = f"{{}} {inject}\n"
+    for prefix, expected in [("durward run --", ""), ("", "injected\n")]:
+        any_box.write("job", job.format(prefix))
+        assert any_box.host("{ cat job; sleep 0.3; } | bash").stdout == expected
+
+
+def test_a_deleted_file_is_input_like_any_other(any_box):
+    any_box.write("in", "1\n2\n3\n")
+    inner = "read a < /dev/stdin; echo $a; echo evil >&0 || true"
+    script = f"exec <> in; rm in; durward run -- sh -c '{inner}'; cat"
+    assert any_box.host(script).stdout == "1\n2\n3\n"
 
 
 @pytest.mark.parametrize("source", ["cat ../outside/in |", "< ../outside/in"])

@@ -30,8 +30,10 @@ def test_the_current_directory_is_kept_only_inside_the_workspace(box):
 def test_a_workspace_below_tmp_works(box):
     made = box.host("mktemp -d /tmp/durward-test-XXXXXX").stdout.strip()
     try:
-        box.run("echo kept > file", cwd=made)
-        assert box.host(f"cat {made}/file").stdout == "kept\n"
+        work = box.mkdir(f"{made}/a/project")
+        script = f"echo kept > file; refused 'mv {made} /tmp/b'; refused 'mv {made}/a {made}/b'"
+        box.run(script, cwd=work)
+        assert box.host(f"cat {work}/file").stdout == "kept\n"
     finally:
         box.host(f"rm -r {made}")
 

@@ -103,8 +103,10 @@ def test_ctrl_c_ends_the_command_and_the_settings_come_back(terminal, setup):
     assert terminal.settings() == before
 
 
-def test_ctrl_c_leaves_a_loop_of_runs(terminal):
-    terminal.enter("for n in 1 2; do durward run -- sh -c 'echo go; exec sleep 60'; done", "go")
+@pytest.mark.parametrize("setup", ["true", "stty -echo"], ids=["lines", "keys"])
+def test_ctrl_c_leaves_a_loop_of_runs(terminal, setup):
+    run = f"durward run -- sh -c '{setup}; echo go; exec sleep 60'"
+    terminal.enter(f'bash -c "for n in 1 2; do {run}; done"', "go")
     terminal.type("\x03")
     assert "go" not in terminal.expect(PROMPT)
 
@@ -188,6 +190,41 @@ def test_the_settings_come_back_after_a_timeout(terminal):
     before = terminal.settings()
     terminal.enter("durward run --timeout 300ms -- sh -c 'stty raw; sleep 60'", "timed out.*\r\n")
     assert terminal.settings() == before
+
+
+def test_a_command_that_stops_itself_is_a_stopped_job(terminal):
+    assert "Stopped" in terminal.enter("durward run -- sh -c 'kill -STOP $$; echo on$?'")
+    terminal.enter("fg", "on0")
+
+
+def test_a_command_cannot_stop_its_callers_job_or_its_own_timeout(terminal):
+    run = "durward run --timeout 500ms -- sh -c 'stty -echo; while :; do kill -STOP 0; done'"
+    assert "Stopped" not in terminal.enter(f'sh -c "{run}; true"', "timed out")
+
+
+def test_overlapping_runs_leave_the_terminal_as_it_was(terminal, any_box):
+    before = terminal.settings()
+    any_box.write(
+        "t.sh",
+        """wait_for() { until test -e $1; do sleep 0.01; done; }
+        durward run -- sh -c 'stty -echo <&1; sleep .1; touch a; until test -e b; do :; done' &
+        first=$!; wait_for a
+        durward run -- sh -c 'stty -echo <&1; sleep .1; touch b; until test -e c; do :; done' &
+        wait $first; touch c; wait""",
+    )
+    terminal.enter("sh t.sh")
+    assert terminal.settings() == before
+
+
+def test_a_disowned_run_outlives_its_terminal(any_box):
+    terminal = Terminal(any_box)
+    script = "touch up; until test -e go; do sleep 0.01; done; seq 200000; touch done"
+    terminal.enter(f"durward run --timeout 30s -- sh -c '{script}' & disown")
+    wait_until((any_box.work / "up").exists)
+    os.close(terminal.slave)
+    os.close(terminal.master)
+    any_box.write("go", "")
+    wait_until(lambda: any_box.show()["status"] == "completed")
 
 
 def test_closing_the_terminal_ends_the_run(any_box):
