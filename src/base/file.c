@@ -205,6 +205,14 @@ int tree_remove(int dir, const char *name)
 	return unlinkat(dir, name, AT_REMOVEDIR);
 }
 
+int fd_chmod(int fd, mode_t mode)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return chmod(path, mode);
+}
+
 /* realpath() makes a call for each component. Most paths hold no symlink, and one call shows it. */
 static int look_straight(const char *path)
 {

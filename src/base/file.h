@@ -50,6 +50,9 @@ int dir_ensure(int dir, const char *path);
  */
 int tree_remove(int dir, const char *name);
 
+/* fchmod(), also for an O_PATH descriptor. */
+int fd_chmod(int fd, mode_t mode);
+
 /* The path without symlinks, or NULL. */
 const char *path_resolve(struct arena *arena, const char *path);
 

@@ -3,5 +3,6 @@
 
 #include <stdbool.h>
 
-/* Like access(2) with R_OK or W_OK, for an absolute path. In a cage, root is a user like any. */
+/* Like access(2) with one of R_OK, W_OK and X_OK, for an absolute path. In a cage, root is a user
+ * like any. */
 bool access_in_cage(const char *path, int wanted);

@@ -24,6 +24,7 @@ enum message_type {
 	REPORT_STOPPED,	    /* by a signal */
 	REPORT_FROZEN,
 	REPORT_RESTORED, /* number: the guard that was put back */
+	REPORT_REMADE,	 /* the same, on a file that the command may have made */
 	REPORT_STALE,	 /* number: the mount whose file the host replaced */
 	REPORT_EXITED, /* number: the wait status; usage. Nothing in the cage is alive but pid 1 */
 };

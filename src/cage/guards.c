@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "cage/mounts.h"
@@ -12,11 +13,17 @@
 #define SEALED_DIR MASKS "/sealed"
 #define SHADOWS MASKS "/shadows"
 
+/* Some programs save by removing a file and making it again. That takes no longer than this. */
+enum {
+	SAVE_MS = 200
+};
+
 struct guard_state {
 	int base;	  /* the directory that `path` is relative to */
 	const char *path; /* where the guard's mount goes */
 	const char *link; /* the symlink that a redirect shows */
 	uint64_t mount_id;
+	int64_t gone_since_ms; /* 0 while its file is there */
 };
 
 struct mount_state {
@@ -32,9 +39,9 @@ struct watch {
 };
 
 /* dnotify, because closing an inotify descriptor takes longer than a whole run. */
-static int watch_for_new_names(int dir)
+static int watch_names(int dir)
 {
-	return fcntl(dir, F_NOTIFY, DN_CREATE | DN_MULTISHOT);
+	return fcntl(dir, F_NOTIFY, DN_CREATE | DN_DELETE | DN_MULTISHOT);
 }
 
 static bool is_gone(int cause)
@@ -48,7 +55,7 @@ static int watch_single_file(struct arena *arena, const struct mount *mount,
 	state->host_dir = open_exact(path_parent(arena, mount->source), O_RDONLY | O_DIRECTORY);
 	if (state->host_dir < 0)
 		return errno == EACCES ? 0 : -1;
-	if (watch_for_new_names(state->host_dir) < 0)
+	if (watch_names(state->host_dir) < 0)
 		return -1;
 	return lstat(mount->source, &state->file);
 }
@@ -162,7 +169,7 @@ static int renew_watches(struct guards *guards, struct error *err)
 		watch->fd = open_exact(watch->path, O_RDONLY | O_DIRECTORY);
 		if (watch->fd < 0 && (is_gone(errno) || errno == EACCES))
 			continue;
-		if (watch->fd < 0 || watch_for_new_names(watch->fd) < 0 ||
+		if (watch->fd < 0 || watch_names(watch->fd) < 0 ||
 		    fstat(watch->fd, &watch->dir) < 0)
 			return fail_errno(err, "cannot watch %s", watch->path);
 	}
@@ -175,14 +182,16 @@ static int describe(int fd, struct statx *out)
 }
 
 /* Returns 1 if the guard's file is bare, and leaves it open in *file; 0 if it is not; or -1. */
-static int find_bare(const struct guards *guards, size_t index, int *file, struct statx *st,
+static int find_bare(struct guards *guards, size_t index, int *file, struct statx *st,
 		     struct error *err)
 {
-	const struct guard_state *state = &guards->states[index];
+	struct guard_state *state = &guards->states[index];
 
 	*file = open_beneath(state->base, state->path, O_PATH | O_NOFOLLOW);
-	if (*file < 0 && is_gone(errno))
+	if (*file < 0 && is_gone(errno)) {
+		state->gone_since_ms = state->gone_since_ms ?: clock_steady_ms();
 		return 0;
+	}
 	if (*file < 0 || describe(*file, st) < 0)
 		return fail_errno(err, "cannot look at %s", guards->plan->guards.items[index].path);
 	return !(st->stx_attributes & STATX_ATTR_MOUNT_ROOT) || st->stx_mnt_id != state->mount_id;
@@ -218,8 +227,12 @@ int guards_restore(struct guards *guards, size_t index, struct error *err)
 		return guards_restore(guards, index, err);
 	if (tree < 0 || describe(tree, &st) < 0)
 		return fail_errno(err, "cannot protect %s", guard->path);
+	bool was_missed =
+		state->gone_since_ms && clock_steady_ms() - state->gone_since_ms > SAVE_MS;
+
 	state->mount_id = st.stx_mnt_id;
-	return 1;
+	state->gone_since_ms = 0;
+	return was_missed ? GUARD_ON_NEW_FILE : GUARD_ON_SAVED_FILE;
 }
 
 int guards_install(struct arena *arena, struct guards *guards, struct error *err)

@@ -29,7 +29,12 @@ int guards_install(struct arena *arena, struct guards *guards, struct error *err
 /* Returns 1 if some guard has come off, 0 if none has, or -1. */
 int guards_check(struct guards *guards, struct error *err);
 
-/* Returns 1 if this guard had to be put on, 0 if it is on or its file is missing, or -1. */
+enum {
+	GUARD_ON_SAVED_FILE = 1,
+	GUARD_ON_NEW_FILE, /* the name stood empty for a while, so anyone may have made it */
+};
+
+/* Returns one of those if this guard had to be put on, 0 if it is on or has no file, or -1. */
 int guards_restore(struct guards *guards, size_t index, struct error *err);
 
 /* True once, when the host has replaced this mount's single file. It is read-only from then on. */

@@ -124,7 +124,10 @@ static int keep_guards(struct init *init, struct error *err)
 		result = freezer_hold(&init->freezer, err);
 		for (size_t i = 0; result >= 0 && i < plan->guards.count; i++)
 			if ((result = guards_restore(&init->guards, i, err)) > 0)
-				channel_tell(channel, REPORT_RESTORED, (int)i);
+				channel_tell(channel,
+					     result == GUARD_ON_NEW_FILE ? REPORT_REMADE
+									 : REPORT_RESTORED,
+					     (int)i);
 		/* With a guard off, the cage stays frozen until it is killed. */
 		if (result >= 0)
 			freezer_release(&init->freezer);
@@ -240,14 +243,26 @@ static struct usage end_the_rest(struct init *init)
 			       used.ru_maxrss * 1024 };
 }
 
+static bool has_news(void)
+{
+	sigset_t pending;
+
+	return sigpending(&pending) == 0 && sigismember(&pending, SIGIO);
+}
+
 void init_main(const struct launch *launch, const struct identity *outside, int channel,
 	       int starter)
 {
 	struct init init = { .setup = command_setup(launch, channel, starter) };
 	struct message report = { REPORT_FAILED };
 
-	if (build(&init, outside, &report.error) == 0 && serve(&init, &report.error) == 0)
-		report = (struct message){ REPORT_EXITED, init.status, end_the_rest(&init) };
+	if (build(&init, outside, &report.error) == 0 && serve(&init, &report.error) == 0) {
+		struct usage usage = end_the_rest(&init);
+
+		/* The command's last act may have been to make a guarded file anew. */
+		if (!has_news() || keep_guards(&init, &report.error) == 0)
+			report = (struct message){ REPORT_EXITED, init.status, usage };
+	}
 	command_hand_back_input(&init.setup);
 	channel_send(channel, &report, -1);
 	/* The kernel kills whatever outlives pid 1. */

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/trail.h"
+#include "cage/access.h"
 
 void plan_mount(struct arena *arena, struct plan *plan, struct mount mount)
 {
@@ -47,12 +48,8 @@ bool plan_shares_writable(const struct plan *plan, const char *path)
 /* Root plans with a right to pass other users' modes, which it does not have in the cage. */
 static bool is_closed_to_the_cage(const struct step *step)
 {
-	struct stat st;
-
-	if (!S_ISDIR(step->mode) || (step->mode & S_IXOTH) || geteuid() != 0 ||
-	    lstat(step->path, &st) < 0 || st.st_uid == 0)
-		return false;
-	return !(st.st_mode & S_IXGRP) || (st.st_gid != getegid() && !group_member(st.st_gid));
+	return S_ISDIR(step->mode) && !(step->mode & S_IXOTH) && geteuid() == 0 &&
+	       !access_in_cage(step->path, X_OK);
 }
 
 const char *plan_guard(struct arena *arena, struct plan *plan, struct guard guard)
@@ -78,7 +75,7 @@ const char *plan_guard(struct arena *arena, struct plan *plan, struct guard guar
 		return trail.end;
 	guard.path = trail.end ? trail.end : path_resolve_missing(arena, guard.path);
 	const struct mount *cover = plan_shared(plan, guard.path);
-	if (cover && (cover->writable || guard.kind >= GUARD_HIDE))
+	if (cover && (cover->writable || guard.kind != GUARD_READ_ONLY))
 		list_add(arena, &plan->guards, guard);
 	return trail.end;
 }

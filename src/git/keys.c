@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/glob.h"
+#include "base/scoped.h"
 #include "base/text.h"
 
 /* The first match wins. A pattern that is harmless ends in a whole name or has no subsection. */
@@ -28,13 +29,14 @@ static const struct {
 	  "commit.gpgsign tag.gpgsign submodule.active remote.*.mirror remote.*.promisor "
 	  "remote.*.partialclonefilter branch.*.vscode-merge-base receive.denycurrentbranch "
 	  "receive.denynonfastforwards lfs.repositoryformatversion advice.* color.*" },
+	{ GIT_KEY_SECRET,
+	  "*.extraheader *.proxy *token *password *secret *.smtppass *.pass url.*://*@*" },
 	{ GIT_KEY_STARTS_PROGRAMS,
 	  "core.fsmonitor core.hookspath core.pager core.editor core.askpass core.worktree "
 	  "core.gitproxy include.path includeif.*.path pager.* filter.* hook.* protocol.*allow "
 	  "sequence.editor init.templatedir diff.external *.textconv *.driver *.helper *.program "
 	  "*.uploadpack *.receivepack *.vcs *command *.cmd *hook *filter *tool.*.path "
-	  "submodule.*.update lfs.*.path lfs.extension.*" },
-	{ GIT_KEY_SECRET, "*.extraheader *token *password *secret *.smtppass *.pass url.*://*@*" },
+	  "submodule.*.update lfs.*.path lfs.extension.* alias.* url.*insteadof" },
 };
 
 enum git_key_class git_key_class(const char *key)
@@ -60,33 +62,29 @@ bool git_address_is_plain(const char *address, const char **local)
 	       glob_match_any("https://* http://* ssh://* git://* git+ssh://*", address);
 }
 
-/* https://user:token@host/path without the user and the token. */
-static const char *without_login(struct arena *arena, const char *address)
+const char *git_address_without_login(struct arena *arena, const char *address)
 {
-	if (!text_starts(address, "http") || !strstr(address, "://"))
+	if (strncasecmp(address, "http", 4) != 0 || !strstr(address, "://"))
 		return address;
 	const char *host = strstr(address, "://") + 3;
 	const char *at = memrchr(host, '@', strcspn(host, "/"));
 	return at ? arena_printf(arena, "%.*s%s", (int)(host - address), address, at + 1) : address;
 }
 
-struct span git_config_without_secrets(struct arena *arena, const struct git_config *config)
+const char *git_config_without_secrets(struct arena *arena, const struct git_config *config)
 {
-	struct git_config cleaned = { 0 };
-	struct strings changed = { 0 };
+	scoped(buf) struct buf text = { 0 };
+	const char *previous = NULL;
 
 	list_each(setting, config) {
-		const char *value = without_login(arena, setting->value);
-		bool secret = git_key_class(setting->key) == GIT_KEY_SECRET ||
-			      text_starts(setting->key, "credential.");
-
-		if (secret || value != setting->value)
-			list_add(arena, &changed, setting->key);
-		if (!secret)
-			list_add(arena, &cleaned, (struct git_setting){ setting->key, value });
+		if (git_key_class(setting->key) == GIT_KEY_SECRET || !strchr(setting->key, '.') ||
+		    text_starts(setting->key, "credential."))
+			continue;
+		git_config_print(&text, previous, setting->key,
+				 git_address_without_login(arena, setting->value));
+		previous = setting->key;
 	}
-	strings_sort(&changed);
-	return git_config_replace(arena, config, &changed, &cleaned);
+	return buf_keep(arena, &text);
 }
 
 void git_keys_describe(struct buf *out)

@@ -21,8 +21,11 @@ enum git_key_class git_key_class(const char *key);
  */
 bool git_address_is_plain(const char *address, const char **local);
 
-/* The text of config without its passwords and tokens. */
-struct span git_config_without_secrets(struct arena *arena, const struct git_config *config);
+/* https://user:token@host/path without the user and the token. */
+const char *git_address_without_login(struct arena *arena, const char *address);
+
+/* The settings as text, without passwords and tokens, and without comments, which may hold some. */
+const char *git_config_without_secrets(struct arena *arena, const struct git_config *config);
 
 /* Appends the table, for the hash of the policy. */
 void git_keys_describe(struct buf *out);

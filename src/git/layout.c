@@ -125,13 +125,10 @@ enum git_hashes git_hashes_of(struct arena *arena, const char *git_dir)
 void git_index_visit_file(const char *path, enum git_hashes hashes, git_index_visitor *visit,
 			  void *context)
 {
-	enum {
-		INDEX_MAX = 1 << 30
-	}; /* ten million files */
 	scoped(fd) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	struct stat st;
 
-	if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_size > INDEX_MAX)
+	if (fd < 0 || fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
 		return;
 	FILE *file = must_have(fdopen(take_fd(&fd), "r"));
 	git_index_visit(file, hashes, visit, context);
@@ -159,9 +156,13 @@ bool git_tracks(const char *path)
 
 	if (!git_dir)
 		return false;
+	struct stat st;
+	off_t bytes = 0;
 	struct search search = { path_below(top, path) };
 	struct strings files = git_index_files(&arena, git_dir);
 	list_each(file, &files)
-		git_index_visit_file(*file, git_hashes_of(&arena, git_dir), compare, &search);
+		if (stat(*file, &st) == 0 && (bytes += st.st_size) <= GIT_INDEX_MAX)
+			git_index_visit_file(*file, git_hashes_of(&arena, git_dir), compare,
+					     &search);
 	return search.found;
 }

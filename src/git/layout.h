@@ -25,6 +25,11 @@ const char *git_parent_of(struct arena *arena, const char *git_dir);
  */
 const char *git_owner_of(struct arena *arena, const char *top);
 
+/* Of an index's files together, no more is read: that is ten million entries. */
+enum {
+	GIT_INDEX_MAX = 1 << 30
+};
+
 /* The index, and the shared parts of a split one. */
 struct strings git_index_files(struct arena *arena, const char *git_dir);
 

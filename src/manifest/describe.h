@@ -1,4 +1,4 @@
-/* A manifest as the record keeps it. docs/record.md has the fields. The caller owns the values. */
+/* A manifest as the record keeps it. The caller owns the values. */
 #pragma once
 
 #include "codec/digest.h"

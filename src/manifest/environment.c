@@ -122,6 +122,10 @@ struct strings environment_plan(struct arena *arena, const struct environment_re
 	set(arena, plan, "PWD", plan->cwd);
 	set(arena, plan, "GIT_CONFIG_SYSTEM", DEFAULTS_GIT_CONFIG);
 	set(arena, plan, "DURWARD_RUN", request->run_id);
+	/* Installing husky rewrites its hooks, and would fail every `npm install`. */
+	list_each(guard, &plan->guards)
+		if (guard->kind == GUARD_READ_ONLY && strcmp(path_name(guard->path), ".husky") == 0)
+			set(arena, plan, "HUSKY", "0");
 	/* tar takes root to be able to give files away. */
 	if (geteuid() == 0)
 		set(arena, plan, "TAR_OPTIONS", "--no-same-owner");

@@ -4,9 +4,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "cage/landlock.h"
 #include "cage/system.h"
 #include "codec/digest.h"
+#include "git/layout.h"
 #include "manifest/environment.h"
 #include "manifest/grants.h"
 #include "workspace/lease.h"
@@ -113,6 +115,22 @@ static int plan_files(struct arena *arena, struct manifest *manifest, const char
 	return plan_finish(plan, err);
 }
 
+static void warn_of_repository_above(struct arena *arena, struct manifest *manifest)
+{
+	const struct strings *argv = &manifest->plan.argv;
+
+	if (!argv->count || strcmp(path_name(argv->items[0]), "git") != 0)
+		return;
+	const char *top = git_top_of(arena, manifest->workspace);
+	if (!top || plan_shared(&manifest->plan, top) || path_within(top, manifest->places.home))
+		return;
+	const char *message = arena_printf(
+		arena,
+		"the repository lies above the workspace, out of git's sight; add --workspace %s",
+		text_shell_word(arena, top));
+	list_add(arena, &manifest->defaults.notices, (struct notice){ "sandbox.warning", message });
+}
+
 int manifest_resolve(struct arena *arena, struct manifest *manifest, const struct strings *argv,
 		     const struct strings *still_secret, struct error *err)
 {
@@ -127,6 +145,7 @@ int manifest_resolve(struct arena *arena, struct manifest *manifest, const struc
 	if (landlock_find_abi(&plan->landlock_abi, err) < 0 ||
 	    plan_files(arena, manifest, environment.user, still_secret, err) < 0)
 		return -1;
+	warn_of_repository_above(arena, manifest);
 	manifest->secrets = environment_plan(arena, &environment, plan);
 	return 0;
 }

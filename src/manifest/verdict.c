@@ -56,7 +56,7 @@ static void judge_guarded(struct arena *arena, const struct manifest *manifest,
 	verdict->rule = guard->rule;
 	verdict->readable = guard->kind < GUARD_HIDE;
 	verdict->writable = false;
-	if (guard->kind == GUARD_REDIRECT)
+	if (guard->kind == GUARD_REDIRECT && plan_shares_writable(&manifest->plan, guard->path))
 		verdict->note = "git changes a private copy, from which remotes and tracking are "
 				"carried back";
 	if (guard->kind == GUARD_HIDE)

@@ -116,7 +116,7 @@ static int await_cage(struct supervision *run, struct error *err)
 	if (!channel_receive(run->cage.channel, &report, &master))
 		return fail(err, ERR_SYSTEM, "the cage's first process was killed");
 	/* Any other report is of the host's changes to a guarded file, before the command ran. */
-	if (report.type == REPORT_RESTORED)
+	if (report.type == REPORT_RESTORED || report.type == REPORT_REMADE)
 		return await_cage(run, err);
 	if (report.type == REPORT_STALE)
 		return fail(err, ERR_CONFLICT, "%s was replaced during the launch",

@@ -260,6 +260,9 @@ static void on_report(evutil_socket_t fd, short what, void *context)
 	case REPORT_FROZEN:
 		on_frozen(run);
 		break;
+	case REPORT_REMADE:
+		lease_disown(&run->lease, plan->guards.items[report.number].path);
+		__attribute__((fallthrough));
 	case REPORT_RESTORED:
 		on_restored(run, &plan->guards.items[report.number]);
 		break;

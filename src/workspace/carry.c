@@ -91,6 +91,25 @@ static int edit(const struct carry *carry, const struct strings *keys,
 	return result;
 }
 
+/* Where a relative address starts. */
+static const char *top_of(const struct carry *carry, const struct git_config *config)
+{
+	const char *git_dir = path_parent(carry->arena, carry->path);
+	const char *work_tree = git_config_get(config, "core.worktree");
+
+	if (work_tree)
+		return path_join(carry->arena, git_dir, work_tree);
+	return strcmp(path_name(git_dir), ".git") == 0 ? path_parent(carry->arena, git_dir)
+						       : git_dir;
+}
+
+static bool is_risky_address(const struct carry *carry, const char *top,
+			     const struct git_setting *setting)
+{
+	return git_key_class(setting->key) == GIT_KEY_ADDRESS &&
+	       !hazards_spare_address(carry->custody, top, setting->value);
+}
+
 /*
  * When the host saves the file, it is bare for a moment, and the cage can write to it. There is no
  * telling who wrote what, so a change to a setting that starts programs is undone, and reported.
@@ -114,7 +133,8 @@ static void undo_intrusions(const struct carry *carry, const char *original_text
 	struct strings changed = git_config_changes(carry->arena, &original, &now);
 	list_each(setting, &now)
 		if (strings_search(&changed, setting->key) &&
-		    git_key_class(setting->key) == GIT_KEY_STARTS_PROGRAMS)
+		    (git_key_class(setting->key) == GIT_KEY_STARTS_PROGRAMS ||
+		     is_risky_address(carry, top_of(carry, &original), setting)))
 			list_add(carry->arena, &undone, setting->key);
 	strings_sort(&undone);
 	if (undone.count && edit(carry, &undone, &original, &err) < 0)
@@ -126,24 +146,15 @@ static void undo_intrusions(const struct carry *carry, const char *original_text
 
 /* The changed keys of which some value must stay behind. */
 static struct strings find_refused(const struct carry *carry, const struct strings *changed,
-				   const struct git_config *copy)
+				   const char *top, const struct git_config *copy)
 {
-	const char *git_dir = path_parent(carry->arena, carry->path);
-	const char *work_tree = git_config_get(copy, "core.worktree");
-	const char *top = strcmp(path_name(git_dir), ".git") == 0
-				  ? path_parent(carry->arena, git_dir)
-				  : git_dir;
 	struct strings refused = { 0 };
 
-	if (work_tree && !strings_search(changed, "core.worktree"))
-		top = path_join(carry->arena, git_dir, work_tree);
 	list_each(key, changed)
 		if (git_key_class(*key) < GIT_KEY_TRACKING)
 			list_add(carry->arena, &refused, *key);
 	list_each(setting, copy)
-		if (strings_search(changed, setting->key) &&
-		    git_key_class(setting->key) == GIT_KEY_ADDRESS &&
-		    !hazards_spare_address(carry->custody, top, setting->value))
+		if (strings_search(changed, setting->key) && is_risky_address(carry, top, setting))
 			list_add(carry->arena, &refused, setting->key);
 	strings_sort(&refused);
 	return refused;
@@ -162,11 +173,31 @@ static const char *describe_carried(const struct carry *carry, const struct stri
 		if (!value)
 			buf_puts(&text, " (removed)");
 		else if (git_key_class(keys->items[i]) == GIT_KEY_ADDRESS)
-			buf_printf(&text, "=%.200s", value);
+			buf_printf(&text, "=%.200s",
+				   git_address_without_login(carry->arena, value));
 	}
 	if (keys->count > KEYS_REPORTED_MAX)
 		buf_printf(&text, " and %zu more", keys->count - KEYS_REPORTED_MAX);
 	return buf_keep(carry->arena, &text);
+}
+
+/* A remote that was renamed in the cage, where it had no token, gets its token back. */
+static void restore_logins(struct arena *arena, const char *original_text, struct git_config *copy)
+{
+	struct git_config original = { 0 };
+	struct error ignored;
+
+	git_config_parse(arena, span_of(original_text), &original, &ignored);
+	list_each(old, &original) {
+		const char *shown = git_address_without_login(arena, old->value);
+
+		if (shown == old->value)
+			continue;
+		list_each(setting, copy)
+			if (strcmp(setting->value, shown) == 0 &&
+			    git_key_class(setting->key) == GIT_KEY_ADDRESS)
+				setting->value = old->value;
+	}
 }
 
 static int read_copy(struct arena *arena, int copies, size_t index, struct git_config *out,
@@ -205,7 +236,8 @@ void carry_config(struct arena *arena, const struct custody *custody, size_t ind
 	if (!copy.count)
 		return;
 	struct strings changed = git_config_changes(arena, &given, &copy);
-	struct strings refused = find_refused(&carry, &changed, &copy);
+	struct strings refused = find_refused(&carry, &changed, top_of(&carry, &given), &copy);
+	restore_logins(arena, custody->originals.items[index], &copy);
 	list_each(key, &changed)
 		if (!strings_search(&refused, *key))
 			list_add(arena, &carried, *key);

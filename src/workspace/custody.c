@@ -22,3 +22,19 @@ bool custody_keeps(const struct custody *custody, const char *path)
 			return true;
 	return false;
 }
+
+static void remove_from(struct strings *paths, const char *path)
+{
+	size_t kept = 0;
+
+	list_each(other, paths)
+		if (strcmp(*other, path) != 0)
+			paths->items[kept++] = *other;
+	paths->count = kept;
+}
+
+void custody_disown(struct custody *custody, const char *path)
+{
+	remove_from(&custody->kept, path);
+	remove_from(&custody->links, path);
+}

@@ -21,6 +21,7 @@ struct custody {
 	struct strings absent;	/* triggers that settings name, but that did not exist */
 	struct strings secrets; /* the files hidden as secrets */
 
+	struct strings tracked; /* those of such a name that git tracks, and that are shown */
 	/* Three lists in step. */
 	struct strings configs;	  /* git's settings files that the cage has copies of */
 	struct strings originals; /* their text at launch */
@@ -44,3 +45,5 @@ const char *custody_root_of(const struct custody *custody, const char *path);
 
 /* Whether path, or a directory above it, was the user's at launch. */
 bool custody_keeps(const struct custody *custody, const char *path);
+
+void custody_disown(struct custody *custody, const char *path);

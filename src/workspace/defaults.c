@@ -41,6 +41,8 @@ static int plan_tree(struct planner *planner, const char *root, bool writable, s
 
 		protect_triggers(planner, &survey);
 		protect_repos(planner, &repos);
+		protect_from_above(planner, root);
+		hide_note_tracked(planner, &repos);
 	}
 	return 0;
 }
@@ -113,6 +115,8 @@ static int plan_trees(struct planner *planner, struct error *err)
 			return -1;
 	if (custody->roots.count)
 		protect_home(planner);
+	if (!plan_shares_writable(planner->plan, planner->request->workspace))
+		git_rules_redact(planner);
 	if (sees_host_sockets(planner)) {
 		struct strings bound = sockets_bound(planner->arena);
 
@@ -124,7 +128,8 @@ static int plan_trees(struct planner *planner, struct error *err)
 int defaults_plan(struct arena *arena, const struct defaults_request *request, struct plan *plan,
 		  struct defaults *out, struct error *err)
 {
-	const char *git_dir = git_dir_of(arena, request->workspace);
+	const char *git_dir = git_dir_of(arena, request->workspace)
+				      ?: path_join(arena, request->workspace, ".git");
 	struct planner planner = { arena, request, plan, out,
 				   git_user_read(arena, request->home, git_dir) };
 	struct custody *custody = &out->custody;
@@ -141,5 +146,6 @@ int defaults_plan(struct arena *arena, const struct defaults_request *request, s
 	git_rules_plan(&planner);
 	strings_sort(&custody->kept);
 	strings_sort(&custody->links);
+	strings_sort(&custody->tracked);
 	return 0;
 }

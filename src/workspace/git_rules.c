@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/glob.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "base/trail.h"
 #include "git/keys.h"
 #include "git/layout.h"
@@ -15,27 +16,32 @@
 #define RULES_DIR CAGE_DIR "/git-rules"
 
 static const struct rule rule = { "git-identity", "your identity for git, written for the cage" };
+static const struct rule redacted = { "git-config", "git's settings can hold tokens" };
 
 /*
  * Whenever git would store a hidden file, the filter gives it what the index has: so a tracked one
  * stays as it is, and even `git add -f` fails for any other. A collection that went on in the
- * background would be killed with the cage, and leave its locks behind.
+ * background would be killed with the cage, and leave its locks behind. It also leaves
+ * alone the logs and the work trees, of which some may be out of sight.
  */
 static const char fixed_settings[] = "[filter \"hidden-by-durward\"]\n"
 				     "\tclean = git cat-file blob :%f\n"
 				     "\tsmudge = cat\n"
 				     "\trequired = true\n"
 				     "[gc]\n\tautoDetach = false\n"
+				     "\treflogExpire = never\n"
+				     "\treflogExpireUnreachable = never\n"
+				     "\tworktreePruneExpire = never\n"
 				     "[maintenance]\n\tautoDetach = false\n"
 				     "[safe]\n\tdirectory = *\n";
 
-static const char *add_file(struct planner *planner, const char *name, const struct buf *text)
+static const char *add_file(struct planner *planner, const char *name, const char *text)
 {
 	const char *path = path_join(planner->arena, RULES_DIR, name);
 
-	plan_mount(
-		planner->arena, planner->plan,
-		(struct mount){ MOUNT_TEXT, path, buf_keep(planner->arena, text), .rule = &rule });
+	plan_mount(planner->arena, planner->plan,
+		   (struct mount){ MOUNT_TEXT, path, arena_strdup(planner->arena, text),
+				   .rule = &rule });
 	return path;
 }
 
@@ -96,18 +102,40 @@ static void add_rules_for(struct planner *planner, const char *top, size_t numbe
 		buf_printf(&ignores, "/%s\n", pattern);
 		buf_printf(&attributes, "/%s filter=hidden-by-durward\n", pattern);
 	}
-	git_config_print(&config, NULL, "core.excludesFile",
-			 add_file(planner, arena_printf(arena, "%zu.ignore", number), &ignores));
+	git_config_print(
+		&config, NULL, "core.excludesFile",
+		add_file(planner, arena_printf(arena, "%zu.ignore", number), ignores.data));
 	git_config_print(
 		&config, NULL, "core.attributesFile",
-		add_file(planner, arena_printf(arena, "%zu.attributes", number), &attributes));
+		add_file(planner, arena_printf(arena, "%zu.attributes", number), attributes.data));
 
 	const char *git_dir = git_dir_of(arena, top);
 	git_dir = path_resolve_missing(arena, git_dir ? git_dir : path_join(arena, top, ".git"));
 	git_config_print(
 		system, NULL,
 		arena_printf(arena, "includeIf.gitdir:%s.path", git_pattern(arena, git_dir)),
-		add_file(planner, arena_printf(arena, "%zu.config", number), &config));
+		add_file(planner, arena_printf(arena, "%zu.config", number), config.data));
+}
+
+void git_rules_redact(struct planner *planner)
+{
+	struct arena *arena = planner->arena;
+	const char *git_dir = git_dir_of(arena, planner->request->workspace);
+	struct git_config config;
+	struct error ignored;
+
+	if (!git_dir)
+		return;
+	const char *path = path_resolve(
+		arena, path_join(arena, git_common_dir_of(arena, git_dir) ?: git_dir, "config"));
+	if (!path || !plan_shared(planner->plan, path) ||
+	    plan_shares_writable(planner->plan, path) ||
+	    strings_have(&planner->request->opened, path) ||
+	    git_config_read(arena, path, &config, &ignored) < 0)
+		return;
+	const char *copy =
+		add_file(planner, "repository", git_config_without_secrets(arena, &config));
+	plan_guard(arena, planner->plan, (struct guard){ GUARD_REDIRECT, path, copy, &redacted });
 }
 
 void git_rules_plan(struct planner *planner)
@@ -115,13 +143,14 @@ void git_rules_plan(struct planner *planner)
 	const char *ignore_file =
 		git_user_ignore_file(planner->arena, &planner->user, planner->request->home);
 	scoped(buf) struct buf system = { 0 };
-	scoped(buf) struct buf ignores = { 0 };
 	struct span user_ignores = span_of("");
 	struct error ignored;
 
 	buf_puts(&system, fixed_settings);
 	list_each(setting, &planner->user.config)
-		if (git_key_class(setting->key) == GIT_KEY_PREFERENCE)
+		/* Without its filter, such as LFS, git would commit a file in the wrong form. */
+		if (git_key_class(setting->key) == GIT_KEY_PREFERENCE ||
+		    text_starts(setting->key, "filter."))
 			git_config_print(&system, NULL, setting->key, setting->value);
 	/* Were the file one that a cage can change, it could be made a link to a secret. */
 	struct trail trail = trail_follow(planner->arena, ignore_file);
@@ -131,13 +160,12 @@ void git_rules_plan(struct planner *planner)
 			!S_ISLNK(step->mode) || !plan_shares_writable(planner->plan, step->path);
 	if (is_trusted && file_read(planner->arena, AT_FDCWD, ignore_file, 1 << 20, &user_ignores,
 				    &ignored) == 0) {
-		buf_puts(&ignores, user_ignores.data);
 		git_config_print(&system, NULL, "core.excludesFile",
-				 add_file(planner, "ignore", &ignores));
+				 add_file(planner, "ignore", user_ignores.data));
 	}
 	struct strings tops = find_tops(planner);
 	list_each(top, &tops)
 		add_rules_for(planner, *top, (size_t)(top - tops.items), user_ignores.data,
 			      &system);
-	add_file(planner, path_name(DEFAULTS_GIT_CONFIG), &system);
+	add_file(planner, path_name(DEFAULTS_GIT_CONFIG), system.data);
 }

@@ -5,11 +5,13 @@
 
 #include "base/file.h"
 #include "base/glob.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "codec/json.h"
 
 enum {
-	SETTINGS_MAX = 1 << 20
+	SETTINGS_MAX = 1 << 20,
+	STEPS_MAX = 16 << 20,
 };
 
 bool harmless_if_empty(const char *path)
@@ -102,8 +104,53 @@ bool harmless_json(const char *path, const char *key_patterns)
 	if (file_read(&arena, AT_FDCWD, path, SETTINGS_MAX, &text, &ignored) < 0 ||
 	    strlen(text.data) != text.size || strstr(text.data, "\\u0000"))
 		return false;
-	return to_strict_json(text.data + (text_starts(text.data, "\ufeff") ? 3 : 0), &strict) &&
-	       json_decode(buf_span(&strict), &settings, &ignored) == 0 &&
+	if (!to_strict_json(text.data + (text_starts(text.data, "\ufeff") ? 3 : 0), &strict))
+		return false;
+	if (strspn(buf_span(&strict).data, " ") == strict.size)
+		return true;
+	return json_decode(buf_span(&strict), &settings, &ignored) == 0 &&
 	       json_object_is_type(settings, json_type_object) &&
 	       keys_match(settings, key_patterns);
+}
+
+bool harmless_as_copy(const char *path, const char *original)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct span text, original_text;
+	struct stat st, original_st;
+	struct error ignored;
+
+	if (lstat(path, &st) < 0 || lstat(original, &original_st) < 0 ||
+	    (st.st_mode & (S_IFMT | S_IXUSR)) != (original_st.st_mode & (S_IFMT | S_IXUSR)))
+		return false;
+	if (!S_ISDIR(st.st_mode))
+		return S_ISREG(st.st_mode) && st.st_size == original_st.st_size &&
+		       file_read(&arena, AT_FDCWD, path, SETTINGS_MAX, &text, &ignored) == 0 &&
+		       file_read(&arena, AT_FDCWD, original, text.size, &original_text, &ignored) ==
+			       0 &&
+		       text.size == original_text.size &&
+		       memcmp(text.data, original_text.data, text.size) == 0;
+	scoped(dir) DIR *dir = opendir(path);
+	for (struct dirent *entry; dir && (entry = dir_next(dir));)
+		if (!harmless_as_copy(path_join(&arena, path, entry->d_name),
+				      path_join(&arena, original, entry->d_name)))
+			return false;
+	return dir;
+}
+
+bool harmless_rebase(const char *path)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct error ignored;
+	struct span text;
+
+	if (file_read(&arena, AT_FDCWD, path, STEPS_MAX, &text, &ignored) < 0 ||
+	    strlen(text.data) != text.size)
+		return false;
+	for (const char *line = text.data; *line; line = strchrnul(line, '\n')) {
+		line += strspn(line, " \t\r\n");
+		if (*line == 'x' || text_starts(line, "exec"))
+			return false;
+	}
+	return true;
 }

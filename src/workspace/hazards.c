@@ -2,16 +2,34 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/trail.h"
 #include "git/keys.h"
 #include "git/layout.h"
+#include "workspace/harmless.h"
+
+/* As in a new clone or work tree of the user's own repository. */
+static bool is_users_copy(const struct custody *custody, const char *path)
+{
+	list_each(kept, &custody->kept)
+		if (strcmp(path_name(*kept), path_name(path)) == 0 && harmless_as_copy(path, *kept))
+			return true;
+	return false;
+}
 
 static void add(struct hazards *hazards, const char *path, const char *reason)
 {
 	if (custody_root_of(hazards->custody, path) && !custody_keeps(hazards->custody, path))
 		list_add(hazards->arena, hazards, (struct hazard){ path, reason });
+}
+
+static bool is_new(const struct hazards *hazards, const char *path)
+{
+	struct stat st;
+
+	return lstat(path, &st) == 0 && timespec_ns(st.st_ctim) >= hazards->custody->since;
 }
 
 /*
@@ -39,8 +57,26 @@ static const char *reach(struct hazards *hazards, const char *path, const struct
 void hazards_in_trigger(struct hazards *hazards, const struct trigger *trigger, const char *path)
 {
 	path = reach(hazards, path, trigger->rule);
-	if (path && !trigger_is_harmless(trigger, path))
+	if (path && !trigger_is_harmless(trigger, path) && !is_users_copy(hazards->custody, path))
 		add(hazards, path, trigger->rule->reason);
+}
+
+/* A push to this machine runs the hooks at the other end. */
+static bool is_checked_place(const struct custody *custody, const char *path)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct trail trail = trail_follow(&arena, path);
+
+	list_each(step, &trail.steps)
+		if (strcmp(step->path, "/proc") == 0 ||
+		    (S_ISLNK(step->mode) && custody_root_of(custody, step->path)))
+			return false;
+	path = path_resolve_missing(&arena, path);
+	list_each(home, &custody->homes)
+		if (path_within(*home, path))
+			return false;
+	const char *root = custody_root_of(custody, path);
+	return !root || survey_reaches(path_below(root, path));
 }
 
 bool hazards_spare_address(const struct custody *custody, const char *top, const char *address)
@@ -52,19 +88,12 @@ bool hazards_spare_address(const struct custody *custody, const char *top, const
 		return false;
 	if (!local)
 		return true;
-	/* A push to this machine runs the hooks at the other end. */
-	local = path_join(&arena, top, local);
-	struct trail trail = trail_follow(&arena, local);
-	list_each(step, &trail.steps)
-		if (strcmp(step->path, "/proc") == 0 ||
-		    (S_ISLNK(step->mode) && custody_root_of(custody, step->path)))
-			return false;
-	local = path_resolve_missing(&arena, local);
-	list_each(home, &custody->homes)
-		if (path_within(*home, local))
-			return false;
-	const char *root = custody_root_of(custody, local);
-	return !root || survey_reaches(path_below(root, local));
+	/* Git tries both. */
+	char *path = arena_strdup(&arena, path_join(&arena, top, local));
+	for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';)
+		path[--size] = '\0';
+	return is_checked_place(custody, path) &&
+	       is_checked_place(custody, arena_printf(&arena, "%s.git", path));
 }
 
 static bool is_harmless(struct hazards *hazards, const struct repo *repo, const char *git_dir,
@@ -121,10 +150,12 @@ static void inspect_config(struct hazards *hazards, const struct repo *repo, con
 					  { buf_keep(arena, &harmless), harmless.size } });
 }
 
-static void inspect_hooks(struct hazards *hazards, const char *git_dir)
+static void inspect_hooks(struct hazards *hazards, const char *hooks)
 {
-	const char *path =
-		reach(hazards, path_join(hazards->arena, git_dir, "hooks"), &rule_git_hooks);
+	const char *path = reach(hazards, hooks, &rule_git_hooks);
+
+	if (path && is_users_copy(hazards->custody, path))
+		return;
 	scoped(dir) DIR *dir = path ? opendir(path) : NULL;
 
 	if (path && !dir)
@@ -134,6 +165,39 @@ static void inspect_hooks(struct hazards *hazards, const char *git_dir)
 		if (!strchr(entry->d_name, '.'))
 			add(hazards, path_join(hazards->arena, path, entry->d_name),
 			    rule_git_hooks.reason);
+}
+
+/* The user's settings name the hooks of a new work tree too. */
+static void inspect_named_hooks(struct hazards *hazards, const char *common_dir, const char *top)
+{
+	struct arena *arena = hazards->arena;
+	struct git_config config;
+	struct error ignored;
+
+	if (git_config_read(arena, path_join(arena, common_dir, "config"), &config, &ignored) < 0)
+		return;
+	const char *hooks = git_config_get(&config, "core.hookspath");
+	if (hooks && *hooks && access(path_join(arena, top, hooks), F_OK) == 0)
+		inspect_hooks(hazards, path_join(arena, top, hooks));
+}
+
+/* Git's oldest way to name a remote. */
+static void inspect_remotes(struct hazards *hazards, const char *remotes)
+{
+	const char *path = reach(hazards, remotes, &rule_git_config);
+
+	if (path && is_new(hazards, path) && !harmless_if_empty(path))
+		add(hazards, path, "it names remotes that were not checked");
+}
+
+static void inspect_rebase(struct hazards *hazards, const char *git_dir)
+{
+	const char *path =
+		reach(hazards, path_join(hazards->arena, git_dir, "rebase-merge/git-rebase-todo"),
+		      &rule_git_hooks);
+
+	if (path && is_new(hazards, path) && !harmless_rebase(path))
+		add(hazards, path, "'git rebase --continue' would run its commands");
 }
 
 /* Returns the directory whose settings and hooks git will use once any hazard here is gone. */
@@ -166,11 +230,17 @@ void hazards_in_repo(struct hazards *hazards, const struct repo *repo)
 			add(hazards, pointer, "it points git to a place that was not checked");
 		return;
 	}
-	if (repo->strays)
-		add(hazards, path_join(arena, git_dir, "index"),
-		    "it has a submodule outside the work tree");
+	const char *index = path_join(arena, git_dir, "index");
+	/* The directory, since a shared part of the index may be what is new. */
+	if (repo->strays && (is_new(hazards, index) || is_new(hazards, git_dir)))
+		add(hazards, index, "its submodules cannot all be checked");
 	const char *common_dir = inspect_common_dir(hazards, git_dir);
 	inspect_config(hazards, repo, common_dir, "config");
 	inspect_config(hazards, repo, git_dir, "config.worktree");
-	inspect_hooks(hazards, common_dir);
+	inspect_hooks(hazards, path_join(arena, common_dir, "hooks"));
+	if (repo->top && common_dir != git_dir)
+		inspect_named_hooks(hazards, common_dir, repo->top);
+	inspect_remotes(hazards, path_join(arena, common_dir, "remotes"));
+	inspect_remotes(hazards, path_join(arena, common_dir, "branches"));
+	inspect_rebase(hazards, git_dir);
 }

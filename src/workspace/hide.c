@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/walk.h"
 #include "git/layout.h"
+#include "workspace/indexed.h"
 #include "workspace/marks.h"
 #include "workspace/names.h"
 #include "workspace/planner.h"
@@ -38,12 +39,21 @@ void hide_secrets(struct planner *planner, struct survey *survey)
 		if (!path || stat(path, &st) < 0 || S_ISDIR(st.st_mode) || S_ISCHR(st.st_mode) ||
 		    strings_have(&request->opened, path))
 			continue;
-		if (survey_tracks(survey, path) && !mark_exists(request->state, path) &&
+		if (indexed_tracks(survey, path) && !mark_exists(request->state, path) &&
 		    !strings_have(&request->still_secret, path))
 			continue;
 		hide(planner, (struct guard){ GUARD_HIDE, name, .rule = &secret });
 		list_add(arena, &planner->out->custody.secrets, path);
 	}
+}
+
+void hide_note_tracked(struct planner *planner, const struct repos *repos)
+{
+	list_each(repo, repos)
+		list_each(path, &repo->secrets)
+			if (!mark_exists(planner->request->state, *path) ||
+			    strings_have(&planner->request->opened, *path))
+				list_add(planner->arena, &planner->out->custody.tracked, *path);
 }
 
 void hide_barred(struct planner *planner, const struct strings *dirs)

@@ -26,11 +26,12 @@ static const struct {
 	{ 'k', offsetof(struct custody, kept) },    { 'l', offsetof(struct custody, links) },
 	{ 'a', offsetof(struct custody, absent) },  { 's', offsetof(struct custody, secrets) },
 	{ 'f', offsetof(struct custody, configs) }, { 'o', offsetof(struct custody, originals) },
-	{ 'c', offsetof(struct custody, copies) },
+	{ 'c', offsetof(struct custody, copies) },  { 'x', offsetof(struct custody, tracked) },
 };
 
 enum {
-	LETTER_SINCE = 't'
+	LETTER_SINCE = 't',
+	LETTER_DISOWNED = 'd', /* these follow the time */
 };
 
 static struct strings *field_of(const struct custody *custody, size_t offset)
@@ -60,6 +61,8 @@ static struct custody decode(struct arena *arena, int file)
 	for (const char *item = text.data; item < text.data + text.size; item += strlen(item) + 1) {
 		if (*item == LETTER_SINCE)
 			custody.since = strtoll(item + 1, NULL, 10);
+		if (*item == LETTER_DISOWNED)
+			custody_disown(&custody, item + 1);
 		array_each(field, fields)
 			if (*item == field->letter)
 				list_add(arena, field_of(&custody, field->offset), item + 1);
@@ -120,13 +123,16 @@ static int write_copies(struct arena *arena, const struct lease *lease)
 }
 
 int lease_take(struct arena *arena, const char *state, const char *run_id,
-	       const struct defaults *defaults, struct lease *out, struct error *err)
+	       struct defaults *defaults, struct lease *out, struct error *err)
 {
 	*out = (struct lease){ state, run_id, &defaults->custody, .file = -1 };
 	if (!defaults->custody.roots.count)
 		return 0;
 	if (write_lease(arena, out) < 0 || write_copies(arena, out) < 0)
-		return fail_errno(err, "cannot write in %s", state);
+		return fail(
+			err, ERR_SYSTEM,
+			"cannot write in %s (%s); put that right, or set DURWARD_HOME to another directory",
+			state, strerror(errno));
 	list_each(path, &defaults->placeholders) {
 		struct held_place place = { *path };
 
@@ -136,6 +142,16 @@ int lease_take(struct arena *arena, const char *state, const char *run_id,
 			list_add(arena, &out->places, place);
 	}
 	return 0;
+}
+
+void lease_disown(struct lease *lease, const char *path)
+{
+	scoped(buf) struct buf text = { 0 };
+
+	custody_disown(lease->custody, path);
+	buf_putc(&text, '\0');
+	buf_printf(&text, "%c%s", LETTER_DISOWNED, path);
+	write_all(lease->file, buf_span(&text));
 }
 
 void lease_end(struct arena *arena, struct lease *lease, struct notices *notices)

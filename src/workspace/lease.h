@@ -13,7 +13,7 @@ struct held_place {
 
 struct lease {
 	const char *state, *run_id;
-	const struct custody *custody;
+	struct custody *custody;
 	int file;
 	struct {
 		LIST_OF(struct held_place);
@@ -25,7 +25,10 @@ const char *lease_copies_dir(struct arena *arena, const char *state, const char 
 
 /* Makes what the plan counts on. Call lease_end() whether or not it succeeds. */
 int lease_take(struct arena *arena, const char *state, const char *run_id,
-	       const struct defaults *defaults, struct lease *out, struct error *err);
+	       struct defaults *defaults, struct lease *out, struct error *err);
+
+/* What is at this path is the user's no more, and will be judged like any new file. */
+void lease_disown(struct lease *lease, const char *path);
 
 /* With nothing of the run alive: settles its trees, and removes what lease_take() made. */
 void lease_end(struct arena *arena, struct lease *lease, struct notices *notices);

@@ -74,6 +74,12 @@ void memo_open(struct memo *memo, const char *path)
 		slot_for(memo, key->device, key->inode)->key = key;
 }
 
+void memo_note(struct buf *notes, char letter, const char *name)
+{
+	buf_putc(notes, letter);
+	buf_add(notes, name, strlen(name) + 1);
+}
+
 bool memo_find(struct memo *memo, const struct stat *st, struct span *notes)
 {
 	struct memo_slot *slot = slot_for(memo, st->st_dev, st->st_ino);

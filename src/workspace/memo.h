@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include <stdint.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 #include "base/buf.h"
@@ -26,7 +26,14 @@ struct memo {
 /* Reads the memo at path, if there is a sound one. */
 void memo_open(struct memo *memo, const char *path);
 
-/* The notes are a run of strings, each with its NUL. They last as long as the memo. */
+/* Notes are a run of strings, each a letter, a name and a NUL. */
+void memo_note(struct buf *notes, char letter, const char *name);
+
+#define note_each(note, notes)                                                                     \
+	for (const char *(note) = (notes).data; (note) < (notes).data + (notes).size;              \
+	     (note) += strlen(note) + 1)
+
+/* The notes last as long as the memo. */
 bool memo_find(struct memo *memo, const struct stat *st, struct span *notes);
 
 /* st is from before the reading; fd is the file; effort is about the number of entries read. */

@@ -11,6 +11,7 @@ workspace = declare_dependency(
       'harmless.c',
       'hazards.c',
       'hide.c',
+      'indexed.c',
       'lease.c',
       'marks.c',
       'memo.c',

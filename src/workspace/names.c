@@ -21,9 +21,14 @@ static const struct rule login = { "login-startup", "the host runs what it says 
 const struct trigger project_triggers[] = {
 	{ ".envrc", &shell },
 	{ ".mise.toml", &shell },
+	{ ".mise.local.toml", &shell },
 	{ "mise.toml", &shell },
 	{ "mise.local.toml", &shell },
 	{ ".husky", &rule_git_hooks },
+	{ ".lefthook.yml", &rule_git_hooks },
+	{ ".pre-commit-config.yaml", &rule_git_hooks },
+	{ "lefthook-local.yml", &rule_git_hooks },
+	{ "lefthook.yml", &rule_git_hooks },
 
 	{ ".devcontainer.json", &editor },
 	{ ".devcontainer/devcontainer.json", &editor },
@@ -100,8 +105,20 @@ bool trigger_is_harmless(const struct trigger *trigger, const char *path)
 
 bool name_is_secret(const char *name)
 {
-	return strncasecmp(name, ".env", 4) == 0 && (!name[4] || name[4] == '.') &&
+	name += *name == '#'; /* as Emacs saves it unasked */
+	return strncasecmp(name, ".env", 4) == 0 && strchr(".~#", name[4]) &&
 	       !glob_match_any(example_patterns, name);
+}
+
+bool name_is_seldom_tracked(const char *name)
+{
+	return glob_match_any(".env *.local *prod*", name);
+}
+
+bool path_is_build_output(const char *relative_path)
+{
+	return glob_match_any("build/* _build/* builddir/* cmake-build-*/* dist/* out/* tmp/*",
+			      relative_path);
 }
 
 bool name_is_dependency(const char *name)

@@ -23,8 +23,14 @@ bool trigger_starts_with(const struct trigger *trigger, const char *name);
 /* Whether a new file of this kind can stay. */
 bool trigger_is_harmless(const struct trigger *trigger, const char *path);
 
-/* .env and .env.*, unless an example. */
+/* .env and .env.*, unless an example; and editors' copies of those. */
 bool name_is_secret(const char *name);
+
+/* Of those, the ones that hold real keys. Projects do track a .env.test. */
+bool name_is_seldom_tracked(const char *name);
+
+/* Whether a path below the top lies in a directory that builds fill and remove. */
+bool path_is_build_output(const char *relative_path);
 
 /* A directory that a package manager or a compiler fills. */
 bool name_is_dependency(const char *name);

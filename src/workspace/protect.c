@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/glob.h"
 #include "base/path.h"
 #include "base/trail.h"
 #include "base/walk.h"
@@ -81,7 +82,9 @@ static void protect(struct planner *planner, const char *path, const struct rule
 		if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
 			plan_guard(planner->arena, planner->plan, guard);
 	} else if (holds_a_grant(planner, file)) {
-		list_add(planner->arena, &planner->out->custody.kept, file);
+		/* Not where a link leads: one to the top would make the whole tree the user's. */
+		if (strcmp(file, path) == 0 && !path_within(file, planner->request->workspace))
+			list_add(planner->arena, &planner->out->custody.kept, file);
 	} else if (keep(planner, file, guard)) {
 		walk_tree(planner->arena, file, protect_inside, &insides);
 	}
@@ -124,6 +127,22 @@ void protect_home(struct planner *planner)
 		protect_in_home(planner, *file, &rule_git_config);
 }
 
+/* A package manager must be able to replace what it installed, so that is left alone. */
+static void protect_program(struct planner *planner, const struct git_setting *setting,
+			    const char *top)
+{
+	struct arena *arena = planner->arena;
+	const char *line = setting->value + strspn(setting->value, "! \"'");
+	const char *word = arena_copy(arena, line, strcspn(line, " \"'"));
+
+	if (!strchr(word, '/') || git_key_class(setting->key) != GIT_KEY_STARTS_PROGRAMS ||
+	    glob_match_any("core.worktree url.*", setting->key))
+		return;
+	const char *path = git_setting_path(arena, word, planner->request->home, top);
+	if (!path_within(top, path) || survey_reaches(path_below(top, path)))
+		protect_named(planner, path, &rule_git_hooks);
+}
+
 /* The files and directories that settings send git to. dir holds the settings. */
 static void protect_settings(struct planner *planner, const struct git_config *config,
 			     const char *dir, const char *top)
@@ -135,9 +154,8 @@ static void protect_settings(struct planner *planner, const struct git_config *c
 		if (strcmp(setting->key, "core.hookspath") == 0 && *setting->value)
 			protect_named(planner, git_setting_path(arena, setting->value, home, top),
 				      &rule_git_hooks);
-		if (strcmp(setting->key, "core.fsmonitor") == 0 && strchr(setting->value, '/'))
-			protect_named(planner, git_setting_path(arena, setting->value, home, top),
-				      &rule_git_hooks);
+		else if (!git_key_includes(setting->key))
+			protect_program(planner, setting, top);
 		if (!dir || !git_key_includes(setting->key))
 			continue;
 		const char *path = git_setting_path(arena, setting->value, home, dir);
@@ -149,6 +167,28 @@ static void protect_settings(struct planner *planner, const struct git_config *c
 		if (is_new && git_config_read(arena, path, &included, &ignored) == 0)
 			protect_settings(planner, &included, path_parent(arena, path), top);
 	}
+}
+
+/* For settings that lie outside a work tree, and name paths relative to it. */
+static void protect_settings_of(struct planner *planner, const char *git_dir, const char *top)
+{
+	const char *dir = git_common_dir_of(planner->arena, git_dir) ?: git_dir;
+	struct git_config config;
+	struct error ignored;
+
+	if (git_config_read(planner->arena, path_join(planner->arena, dir, "config"), &config,
+			    &ignored) == 0)
+		protect_settings(planner, &config, dir, top);
+}
+
+void protect_from_above(struct planner *planner, const char *root)
+{
+	const char *top = git_top_of(planner->arena, root);
+
+	if (!top || strcmp(top, root) == 0)
+		return;
+	protect_settings(planner, &planner->user.config, NULL, top);
+	protect_settings_of(planner, git_dir_of(planner->arena, top) ?: top, top);
 }
 
 /*
@@ -167,7 +207,7 @@ static void give_copy(struct planner *planner, const char *path, const struct gi
 		return;
 	list_add(arena, &custody->configs, file);
 	list_add(arena, &custody->originals, config->text.data);
-	list_add(arena, &custody->copies, git_config_without_secrets(arena, config).data);
+	list_add(arena, &custody->copies, git_config_without_secrets(arena, config));
 	plan_mount(arena, planner->plan,
 		   (struct mount){ MOUNT_BIND, CUSTODY_COPIES, planner->request->copies_dir,
 				   .writable = true, .rule = &rule_git_config });
@@ -193,7 +233,7 @@ static void protect_git_dir(struct planner *planner, const char *git_dir, const 
 	const char *hooks = path_join(arena, git_dir, "hooks");
 	const char *pointer = path_join(arena, git_dir, "commondir");
 	const char *names[] = { "config.worktree", "config" };
-	bool is_bare = false;
+	bool needs_own_layout = false;
 
 	array_each(name, names) {
 		const char *path = path_join(arena, git_dir, *name);
@@ -203,7 +243,9 @@ static void protect_git_dir(struct planner *planner, const char *git_dir, const 
 		if (git_config_read(arena, path, &config, &ignored) == 0) {
 			const char *bare = git_config_get(&config, "core.bare");
 
-			is_bare = bare && strcmp(bare, "true") == 0;
+			needs_own_layout = (bare && strcmp(bare, "true") == 0) ||
+					   (git_config_get(&config, "core.worktree") &&
+					    strcmp(path_name(git_dir), ".git") == 0);
 			protect_settings(planner, &config, git_dir, top);
 			if (strcmp(path, config_path) == 0)
 				give_copy(planner, path, &config);
@@ -217,28 +259,27 @@ static void protect_git_dir(struct planner *planner, const char *git_dir, const 
 		return;
 	}
 	hold_place(planner, hooks, &rule_git_hooks);
-	/* Git disregards core.bare where there is a commondir. */
-	if (!is_bare)
+	/* Git disregards core.bare and core.worktree where there is a commondir. */
+	if (!needs_own_layout)
 		hold_place(planner, pointer, &rule_git_pointer);
 }
 
-/* A linked work tree shares its repository, but has no business with the other trees' state. */
+/* A repository is shared, but the state of a work tree that is out of sight is not. */
 static void protect_other_trees(struct planner *planner, const struct repo *repo,
 				const char *git_dir)
 {
 	struct arena *arena = planner->arena;
 	const char *own = git_dir_of(arena, planner->request->workspace);
-	const char *parent = git_parent_of(arena, git_dir);
 
 	own = own ? path_resolve(arena, own) : NULL;
-	const char *shared = own ? git_parent_of(arena, own) : NULL;
-	if (repo->top || !shared || !strings_have(&planner->out->custody.roots, shared))
+	if (repo->top || (own && strcmp(git_dir, own) == 0))
 		return;
-	if (strcmp(git_dir, shared) == 0) {
+	const char *shared = own ? git_parent_of(arena, own) : NULL;
+	if (git_parent_of(arena, git_dir)) {
+		protect(planner, git_dir, &other_tree);
+	} else if (shared && strcmp(git_dir, shared) == 0) {
 		protect(planner, path_join(arena, shared, "HEAD"), &other_tree);
 		protect(planner, path_join(arena, shared, "index"), &other_tree);
-	} else if (parent && strcmp(parent, shared) == 0 && strcmp(git_dir, own) != 0) {
-		protect(planner, git_dir, &other_tree);
 	}
 }
 
@@ -274,6 +315,8 @@ void protect_repos(struct planner *planner, const struct repos *repos)
 		const char *git_dir = claim(planner, repo->git_dir);
 		const char *top = repo->top ? repo->top : repo->git_dir;
 		protect_settings(planner, &planner->user.config, NULL, top);
+		if (repo->top && git_common_dir_of(arena, repo->git_dir))
+			protect_settings_of(planner, repo->git_dir, top);
 		if (git_dir) {
 			protect_git_dir(planner, git_dir, top);
 			protect_other_trees(planner, repo, git_dir);

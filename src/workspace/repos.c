@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "git/layout.h"
+#include "workspace/indexed.h"
+#include "workspace/names.h"
 
 struct search {
 	struct arena *arena;
@@ -48,8 +50,9 @@ static void add_work_tree(struct search *search, const char *top, bool near)
 		const char *resolved = repo.git_dir ? path_resolve(arena, repo.git_dir) : NULL;
 		if (resolved) {
 			is_first_visit(search, resolved);
-			indexed = survey_index(arena, search->survey, resolved);
+			indexed = indexed_read(arena, search->survey, resolved);
 		}
+		repo.strays = indexed.is_unfit;
 		list_each(path, &indexed.secrets)
 			list_add(arena, &repo.secrets, path_join(arena, repo.top, *path));
 		list_each(path, &indexed.submodules) {
@@ -76,7 +79,10 @@ struct repos repos_find(struct arena *arena, struct survey *survey)
 
 	list_each(finding, &survey->findings)
 		if (strcasecmp(finding->name, ".git") == 0)
-			add_work_tree(&search, finding->dir, finding->depth <= SURVEY_NEAR);
+			add_work_tree(&search, finding->dir,
+				      finding->depth <= SURVEY_NEAR &&
+					      !path_is_build_output(
+						      path_below(survey->root, finding->dir)));
 	/* Git also obeys a bare repository that someone merely stands in. */
 	list_each(finding, &survey->findings) {
 		const char *dir = finding->dir;

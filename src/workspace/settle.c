@@ -8,15 +8,19 @@
 #include "base/text.h"
 #include "workspace/aside.h"
 #include "workspace/carry.h"
+#include "workspace/indexed.h"
 #include "workspace/marks.h"
 #include "workspace/shelf.h"
+
+/* A search of all dependencies takes longer than a launch, so a short run is spared it. */
+#define THOROUGH_AFTER_NS INT64_C(2000000000)
 
 struct settling {
 	struct arena *arena;
 	const char *state;
 	const struct custody *custody;
 	struct notices *notices;
-	bool complete;
+	bool thorough, complete;
 };
 
 static void warn(struct settling *settling, const char *path, const char *message)
@@ -30,36 +34,49 @@ static void keep_secret(struct settling *settling, const char *path)
 	if (mark_exists(settling->state, path))
 		return;
 	settling->complete &= mark_set(settling->state, path) == 0;
+	const char *word = text_shell_word(settling->arena, path);
+
 	if (access(path, F_OK) == 0)
 		warn(settling, path,
-		     arena_printf(settling->arena,
-				  "git now tracks %s, so your next commit could publish it; "
-				  "it stays hidden until you run: git rm --cached %s",
-				  path, text_shell_word(settling->arena, path)));
+		     arena_printf(
+			     settling->arena,
+			     "git now tracks %s, so your next commit could publish it; it stays "
+			     "hidden until you run 'git rm --cached %s', or once give --read %s",
+			     path, word, word));
+}
+
+static bool could_be_hidden(struct arena *arena, const struct repo *repo, const char *path)
+{
+	const char *below = path_below(repo->top, path);
+
+	return repo->near && below && strings_split(arena, below, '/').count <= SURVEY_NEAR + 1;
 }
 
 static void mark_secrets(struct settling *settling, const char *root, struct survey *survey,
 			 const struct repos *repos)
 {
-	struct stat st;
+	const struct custody *custody = settling->custody;
+	struct strings tracked = { 0 };
 
-	list_each(path, &settling->custody->secrets) {
-		if (!path_within(root, *path))
+	list_each(repo, repos)
+		list_each(path, &repo->secrets)
+			if (could_be_hidden(settling->arena, repo, *path))
+				list_add(settling->arena, &tracked, *path);
+	strings_sort(&tracked);
+	list_each(path, &custody->secrets) {
+		if (!path_within(root, *path) || strings_search(&custody->tracked, *path))
 			continue;
-		if (survey_tracks(survey, *path))
+		if (strings_search(&tracked, *path) || indexed_tracks(survey, *path))
 			keep_secret(settling, *path);
 		else
 			mark_clear(settling->state, *path);
 	}
-	/* An entry with no file lies in wait for the one that the user will write. */
-	list_each(repo, repos) {
-		if (!repo->secrets.count ||
-		    stat(path_join(settling->arena, repo->git_dir, "index"), &st) < 0 ||
-		    timespec_ns(st.st_ctim) < settling->custody->since)
-			continue;
-		list_each(path, &repo->secrets)
-			if (access(*path, F_OK) < 0)
-				keep_secret(settling, *path);
+	/* A new entry may lie in wait for the keys that the user will write there. */
+	list_each(path, &tracked) {
+		if (strings_search(&custody->tracked, *path))
+			mark_clear(settling->state, *path);
+		else if (name_is_seldom_tracked(path_name(*path)) || access(*path, F_OK) < 0)
+			keep_secret(settling, *path);
 	}
 }
 
@@ -87,7 +104,7 @@ static bool sweep(struct settling *settling, const char *root)
 {
 	struct arena *arena = settling->arena;
 	struct survey_scope scope = { root, shelf_path(arena, settling->state, SHELF_MEMOS),
-				      SURVEY_ALL, settling->custody->since };
+				      SURVEY_ALL, settling->custody->since, settling->thorough };
 	struct hazards hazards = { arena, settling->custody };
 	scoped(survey) struct survey survey = { 0 };
 	struct error err;
@@ -117,7 +134,13 @@ bool settle(struct arena *arena, const char *state, const struct custody *custod
 {
 	static const struct rule named = { "named",
 					   "the host's settings name it as a thing to run" };
-	struct settling settling = { arena, state, custody, notices, .complete = true };
+	struct settling settling = { arena,
+				     state,
+				     custody,
+				     notices,
+				     .complete = true,
+				     .thorough = clock_file_ns() - custody->since >=
+						 THOROUGH_AFTER_NS };
 	struct hazards appeared = { arena, custody };
 
 	list_each(path, &custody->absent)

@@ -8,25 +8,18 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "codec/digest.h"
-#include "git/layout.h"
 #include "workspace/names.h"
 
-/* A note is one of these letters and a name. */
+/* The letters of a directory's notes. */
 enum {
 	NOTE_DIRECTORY = 'd',
 	NOTE_NOTABLE = 'n',
 	NOTE_SOCKET = 's',
-	NOTE_SUBMODULE = 'm',
-	NOTE_SECRET = 'e',
 };
 
 enum {
 	EFFORT_OF_OPENING = 30
 };
-
-#define note_each(note, notes)                                                                     \
-	for (const char *(note) = (notes).data; (note) < (notes).data + (notes).size;              \
-	     (note) += strlen(note) + 1)
 
 struct stop {
 	const char *path; /* below the root */
@@ -46,12 +39,6 @@ struct tour {
 		LIST_OF(struct stop);
 	} stops;
 };
-
-static void add_note(struct buf *notes, char kind, const char *name)
-{
-	buf_putc(notes, kind);
-	buf_add(notes, name, strlen(name) + 1);
-}
 
 static const char *absolute(struct tour *tour, const char *path)
 {
@@ -77,27 +64,32 @@ static int list_directory(struct tour *tour, const struct stop *stop, struct buf
 		return -1;
 	for (struct dirent *entry; (errno = 0, entry = dir_next(dir)); effort++) {
 		if (name_is_notable(entry->d_name))
-			add_note(notes, NOTE_NOTABLE, entry->d_name);
+			memo_note(notes, NOTE_NOTABLE, entry->d_name);
 		if (entry->d_type == DT_DIR || entry->d_type == DT_SOCK)
-			add_note(notes, entry->d_type == DT_DIR ? NOTE_DIRECTORY : NOTE_SOCKET,
-				 entry->d_name);
+			memo_note(notes, entry->d_type == DT_DIR ? NOTE_DIRECTORY : NOTE_SOCKET,
+				  entry->d_name);
 	}
 	if (errno)
 		return -1;
-	if (!stop->in_dependency)
+	if (!stop->in_dependency || tour->scope->thorough)
 		memo_add(&tour->survey->memo, dirfd(dir), &st, buf_span(notes), effort);
 	return 0;
 }
 
-/* Among dependencies, only a repository made during the run is of interest. */
+/* Among dependencies, only a repository that was made or set up during the run is of interest. */
 static bool is_new_repository(struct tour *tour, const struct stop *stop, const char *name)
 {
+	static const char *const parts[] = { "", "hooks", "config" };
+	const char *git_dir = path_join(&tour->scratch, stop->path, name);
 	struct stat st;
 
-	return strcasecmp(name, ".git") == 0 &&
-	       fstatat(tour->root, path_join(&tour->scratch, stop->path, name), &st,
-		       AT_SYMLINK_NOFOLLOW) == 0 &&
-	       is_fresh(tour, &st);
+	array_each(part, parts)
+		if (strcasecmp(name, ".git") == 0 &&
+		    fstatat(tour->root, path_join(&tour->scratch, git_dir, *part), &st,
+			    AT_SYMLINK_NOFOLLOW) == 0 &&
+		    is_fresh(tour, &st))
+			return true;
+	return false;
 }
 
 static void plan_stop(struct tour *tour, const struct stop *from, const char *name)
@@ -117,7 +109,7 @@ static void plan_stop(struct tour *tour, const struct stop *from, const char *na
 	if (!stop.in_dependency && !stop.in_git && name_is_dependency(name)) {
 		if (!tour->scope->since ||
 		    fstatat(tour->root, stop.path, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
-		    !is_fresh(tour, &st))
+		    !(tour->scope->thorough || is_fresh(tour, &st)))
 			return;
 		stop.in_dependency = true;
 	}
@@ -128,8 +120,7 @@ static void follow_notes(struct tour *tour, const struct stop *stop, struct span
 {
 	struct arena *arena = tour->arena;
 
-	note_each(note, notes)
-	{
+	note_each(note, notes) {
 		const char *name = note + 1;
 
 		if (*note == NOTE_DIRECTORY)
@@ -151,8 +142,8 @@ static bool is_locked(struct tour *tour, const char *path, const struct stat *st
 
 	if (st->st_uid != tour->self || (st->st_mode & needed) == needed)
 		return false;
-	if (!is_fresh(tour, st) ||
-	    fchmodat(tour->root, path, (st->st_mode & ALLPERMS) | needed, 0) < 0)
+	scoped(fd) int dir = open_beneath(tour->root, path, O_PATH | O_DIRECTORY);
+	if (!is_fresh(tour, st) || fd_chmod(dir, (st->st_mode & ALLPERMS) | needed) < 0)
 		return true;
 	list_add(tour->arena, &tour->survey->reopened, absolute(tour, path));
 	return false;
@@ -211,7 +202,8 @@ static const char *memo_path(struct arena *arena, const struct survey_scope *sco
 {
 	scoped(buf) struct buf key = { 0 };
 
-	buf_printf(&key, "%s %d %s ", DURWARD_VERSION, scope->depth, scope->root);
+	buf_printf(&key, "%s %d %d %s ", DURWARD_VERSION, scope->depth, scope->thorough,
+		   scope->root);
 	names_describe(&key);
 	return arena_printf(arena, "%s/%.32s", scope->memo_dir, digest_of(buf_span(&key)).hex);
 }
@@ -224,6 +216,7 @@ int survey_take(struct arena *arena, const struct survey_scope *scope, struct su
 			     .self = geteuid() };
 	int result = 0;
 
+	out->root = scope->root;
 	memo_open(&out->memo, memo_path(arena, scope));
 	if (root < 0)
 		return fail_errno(err, "cannot open %s", scope->root);
@@ -241,69 +234,6 @@ int survey_take(struct arena *arena, const struct survey_scope *scope, struct su
 	}
 	release_arena(&tour.scratch);
 	return result;
-}
-
-struct index_notes {
-	struct buf text;
-	size_t effort;
-};
-
-static void note_entry(void *context, const char *path, bool is_submodule)
-{
-	struct index_notes *notes = context;
-
-	notes->effort++;
-	if (is_submodule || name_is_secret(path_name(path)))
-		add_note(&notes->text, is_submodule ? NOTE_SUBMODULE : NOTE_SECRET, path);
-}
-
-static struct span read_index(struct arena *arena, struct memo *memo, const char *path,
-			      enum git_hashes hashes)
-{
-	scoped(fd) int fd = open(path, O_PATH | O_CLOEXEC);
-	struct index_notes fresh = { 0 };
-	struct span notes = span_of("");
-	struct stat st;
-
-	/* A memo knows a file by its inode alone, so it keeps only the usual reading. */
-	if (fd < 0 || fstat(fd, &st) < 0 || (hashes == GIT_SHA1 && memo_find(memo, &st, &notes)))
-		return notes;
-	git_index_visit_file(path, hashes, note_entry, &fresh);
-	notes = (struct span){ buf_keep(arena, &fresh.text), fresh.text.size };
-	release_buf(&fresh.text);
-	if (hashes == GIT_SHA1)
-		memo_add(memo, fd, &st, notes, fresh.effort);
-	return notes;
-}
-
-struct indexed survey_index(struct arena *arena, struct survey *survey, const char *git_dir)
-{
-	struct strings files = git_index_files(arena, git_dir);
-	enum git_hashes hashes = git_hashes_of(arena, git_dir);
-	struct indexed indexed = { 0 };
-
-	list_each(file, &files) {
-		struct span notes = read_index(arena, &survey->memo, *file, hashes);
-
-		note_each(note, notes) list_add(
-			arena, *note == NOTE_SECRET ? &indexed.secrets : &indexed.submodules,
-			arena_strdup(arena, note + 1));
-	}
-	return indexed;
-}
-
-bool survey_tracks(struct survey *survey, const char *path)
-{
-	scoped(arena) struct arena arena = { 0 };
-
-	if (!name_is_secret(path_name(path)))
-		return git_tracks(path);
-	const char *top = git_top_of(&arena, path_parent(&arena, path));
-	const char *git_dir = top ? git_dir_of(&arena, top) : NULL;
-	if (!git_dir)
-		return false;
-	struct indexed indexed = survey_index(&arena, survey, git_dir);
-	return strings_have(&indexed.secrets, path_below(top, path));
 }
 
 bool survey_reaches(const char *relative_path)

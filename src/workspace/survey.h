@@ -28,9 +28,11 @@ struct survey_scope {
 	 * since is searched for new repositories, and a directory that was locked since is opened.
 	 */
 	int64_t since;
+	bool thorough; /* every dependency directory is searched, changed or not */
 };
 
 struct survey {
+	const char *root;
 	struct {
 		LIST_OF(struct finding);
 	} findings;
@@ -43,16 +45,6 @@ struct survey {
 /* The results live as long as the arena. */
 int survey_take(struct arena *arena, const struct survey_scope *scope, struct survey *out,
 		struct error *err);
-
-struct indexed {
-	struct strings submodules, secrets; /* as the index spells them */
-};
-
-/* The entries of a repository's index that are submodules, or have the name of a secret. */
-struct indexed survey_index(struct arena *arena, struct survey *survey, const char *git_dir);
-
-/* Like git_tracks(), but quick for a file with the name of a secret. */
-bool survey_tracks(struct survey *survey, const char *path);
 
 /* Whether a survey after a run looks into this directory below a root. */
 bool survey_reaches(const char *relative_path);

@@ -177,3 +177,44 @@ def test_the_users_ignore_file_holds_inside(box):
     box.repository()
     box.write(box.home / ".config/git/ignore", "*.swp\n")
     assert box.run("touch a.swp b; git status -s").stdout == "?? b\n"
+
+
+@pytest.mark.parametrize("mode", ["workspace-write", "read-only"])
+def test_no_form_of_token_is_shown_in_any_mode(box, mode):
+    box.repository()
+    box.host(
+        """git remote add a HTTPS://me:canary@example.org/a; git config http.proxy me:canary@proxy
+        echo '# url = https://canary@example.org' >> .git/config"""
+    )
+    seen = box.run("git status -s; git config -l; cat .git/config", "--mode", mode).stdout
+    assert "example.org/a" in seen
+    assert "canary" not in seen
+
+
+def test_a_renamed_remote_keeps_its_token(box):
+    box.repository()
+    box.host("git remote add old https://me:canary@example.org/a")
+    assert "canary" not in box.run("git remote rename old new").stderr
+    assert "canary" in box.host("git remote get-url new").stdout
+
+
+def test_the_users_filters_apply_inside(box):
+    box.write(".gitattributes", "*.txt filter=upper\n")
+    box.repository()
+    box.host("git config --global filter.upper.clean 'tr a-z A-Z'")
+    assert box.run("echo a > a.txt; git add a.txt; git show :a.txt").stdout == "A\n"
+
+
+def test_a_work_tree_that_is_out_of_sight_cannot_be_pruned(box):
+    box.repository()
+    box.host("git worktree add -q ../linked")
+    box.run("refused 'rm .git/worktrees/linked/HEAD'; git worktree prune || true; git gc -q")
+    box.host("git -C ../linked status")
+
+
+def test_git_below_the_top_of_a_repository_is_told_the_flag(box):
+    box.repository()
+    below = box.mkdir("below")
+    done = box.durward("run", "git", "status", cwd=below, status=128)
+    assert f"add --workspace {box.work}\n" in done.stderr
+    box.durward("run", "--workspace", box.work, "git", "status", cwd=below)

@@ -139,7 +139,7 @@ def test_the_32_bit_and_x32_entries_cannot_skip_the_filter(any_box, entry):
 def test_only_the_standard_descriptors_are_inherited(any_box):
     script = "exec 3< .. 9< /etc/passwd; durward run -- ls /proc/self/fd"
     assert any_box.host(script).stdout.split() == ["0", "1", "2", "3"]
-    assert any_box.host("exec 3< ..; durward run -- readlink /proc/self/fd/3", status=1)
+    any_box.host("exec 3< ..; durward run -- readlink /proc/self/fd/3", status=1)
 
 
 def test_there_is_no_network_but_the_cages_own_loopback(any_box):

@@ -5,7 +5,7 @@ import os
 import pytest
 from harness import ORDINARY_UID, wait_until
 
-HIDDEN = [".env", ".env.local", ".ENV.production", "api/.env", "apps/web/.env.test"]
+HIDDEN = [".env", ".env.local", ".ENV.production", "api/.env", "apps/web/.env.test", ".env~"]
 SHOWN = [".env.example", ".env.local.sample", "a/b/c/.env", "node_modules/pkg/.env", ".envoy"]
 
 
@@ -139,3 +139,27 @@ def test_a_secret_cannot_be_kept_from_the_next_launch_by_permissions(box):
     box.write("api/.env", "canary")
     box.run("chmod 111 api")
     assert "canary" not in box.run("chmod 755 api; cat api/.env", status=None).stdout
+
+
+def test_a_file_that_a_run_made_and_tracked_is_hidden_until_the_user_names_it(box):
+    box.repository()
+    assert "now tracks" in box.run("touch .env .env.test; git add -f .env .env.test").stderr
+    box.write(".env", "canary")
+    box.write(".env.test", "plain")
+    assert box.run("cat .env .env.test").stdout == "plain"
+    box.run("true", "--read", ".env")
+    assert box.run("cat .env").stdout == "canary"
+
+
+def test_a_stale_part_of_a_split_index_tracks_nothing(box):
+    box.write(".env", "canary")
+    box.host("git init -q; git add .env; git update-index --split-index; git rm -q --cached .env")
+    assert box.run("cat .env").stdout == ""
+
+
+def test_a_tracked_file_that_was_missing_for_a_run_stays_shown(box):
+    box.write(".env", "plain")
+    box.repository()
+    box.run("rm .env; touch new; git add new")
+    box.host("git checkout -q .env")
+    assert box.run("cat .env").stdout == "plain"

@@ -1,6 +1,9 @@
 """What makes the host run code unasked cannot be changed, and what is new is set aside."""
 
+import time
+
 import pytest
+from harness import wait_until
 
 TRIGGERS = [
     ".git/hooks/pre-commit",
@@ -173,3 +176,90 @@ def test_granting_the_home_leaves_its_start_up_files_protected(any_box):
     assert rc.read_text() == "mine"
     assert not (any_box.home / ".profile").exists()
     assert (any_box.home / "plain").exists()
+
+
+def test_a_link_among_hooks_does_not_make_the_whole_tree_the_users(box):
+    box.run("git init -q sub; ln -s ../../.. sub/.git/hooks/a.b")
+    assert "set aside" in box.run("echo evil > .envrc").stderr
+
+
+@pytest.mark.parametrize("ending", ["exit", "crash"])
+def test_a_name_that_the_host_left_empty_is_judged_as_new(box, ending):
+    mine = box.write(".envrc", "mine")
+    run = box.start("read x; echo evil > .envrc" + ("; sleep 60" if ending == "crash" else ""))
+    mine.unlink()
+    time.sleep(0.5)
+    print(file=run.stdin, flush=True)
+    if ending == "crash":
+        wait_until(lambda: box.events("sandbox.guard.restored"))
+        run.kill()
+    run.communicate()
+    box.run("true")
+    assert not mine.exists()
+
+
+def test_the_users_own_save_during_a_run_stays(box):
+    mine = box.write(".envrc", "old")
+    run = box.start("read x")
+    box.write("draft", "new").rename(mine)
+    assert run.communicate("\n")[1] == ""
+    assert mine.read_text() == "new"
+
+
+def test_named_hooks_are_protected_in_every_work_tree_and_from_below(box):
+    box.write("app/hooks/pre-commit", "mine")
+    box.repository()
+    box.host("git config core.hooksPath app/hooks; git worktree add -q ../linked")
+    box.run("refused 'touch app/hooks/pre-commit'", cwd=box.home / "linked")
+    box.run("refused 'touch hooks/pre-commit'", cwd=box.work / "app")
+    assert box.run("git worktree add -q same").stderr == ""
+    box.run("git worktree add -q inner; echo evil > inner/app/hooks/pre-commit")
+    assert not (box.work / "inner/app/hooks/pre-commit").exists()
+
+
+def test_a_script_that_the_settings_run_is_protected(box):
+    box.write("tools/clean", "mine")
+    box.repository()
+    box.host("git config filter.x.clean 'tools/clean --quiet'")
+    box.run("refused 'touch tools/clean'; touch tools/other")
+
+
+def test_a_clone_keeps_its_copies_of_the_users_triggers(box):
+    box.write(".envrc", "mine")
+    box.write(".husky/pre-commit", "mine")
+    box.repository()
+    done = box.run("git clone -q . same; echo $HUSKY")
+    assert (done.stdout, done.stderr) == ("0\n", "")
+    done = box.run("git clone -q . other; echo evil > other/.husky/pre-push")
+    assert "set aside" in done.stderr
+    assert [path.name for path in box.work.glob("other/.[eh]*")].count(".envrc") == 1
+
+
+def test_a_repository_in_a_build_directory_can_be_removed(box):
+    box.host("git init -q build/dep")
+    box.run("rm -r build")
+
+
+@pytest.mark.parametrize(
+    "plant",
+    [
+        "mkdir .git/remotes; echo 'URL: target/hub' > .git/remotes/origin",
+        "mkdir .git/rebase-merge; printf 'pick a\\n x evil\\n' > .git/rebase-merge/git-rebase-todo",
+        "truncate -s 2G .git/index",
+    ],
+)
+def test_gits_other_ways_to_run_a_command_are_set_aside(box, plant):
+    box.repository()
+    assert "set aside" in box.run(plant).stderr
+
+
+def test_a_remote_that_leads_to_an_unchecked_place_is_not_carried(box):
+    box.repository()
+    box.run("git init -q --bare target/hub; ln -s target/hub hub.git; git remote add origin hub")
+    box.host("git config remote.origin.url", status=1)
+
+
+def test_a_long_run_has_all_its_dependencies_searched(box):
+    box.host("git init -q vendor/acme/lib")
+    done = box.run("echo evil > vendor/acme/lib/.git/hooks/pre-commit; sleep 2.1")
+    assert "set aside" in done.stderr
