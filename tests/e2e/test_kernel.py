@@ -73,7 +73,9 @@ def test_the_first_process_is_out_of_reach(any_box):
         refused 'cat /proc/1/maps | grep .'; refused 'ls /cage/masks'
         refused 'prlimit --pid 1 --nofile=0:0'; prlimit --nofile=9:9 true
         for signal in KILL STOP TERM SEGV IO CHLD; do kill -$signal 1 2>&- || true; done; echo on"""
-    assert any_box.run(script).stdout == "on\n"
+    # The kernel spares pid 1 only the signals that it has no handler for, and ASan installs one.
+    unhandled = {"ASAN_OPTIONS": any_box.env.get("ASAN_OPTIONS", "") + ":handle_segv=0"}
+    assert any_box.run(script, env=unhandled).stdout == "on\n"
     assert errno_of(any_box, "ptrace(16, 1, 0, 0)") == errno.EPERM
 
 

@@ -189,6 +189,7 @@ def test_the_hosts_save_does_not_disturb_an_interactive_command(terminal, any_bo
 def test_the_settings_come_back_after_a_timeout(terminal):
     before = terminal.settings()
     terminal.enter("durward run --timeout 300ms -- sh -c 'stty raw; sleep 60'", "timed out.*\r\n")
+    terminal.expect(PROMPT)
     assert terminal.settings() == before
 
 
