@@ -21,6 +21,7 @@ struct init {
 	struct command_setup setup;
 	struct guards guards;
 	struct freezer freezer;
+	const cpu_set_t *processors; /* the caller's, or NULL if pid 1 has them still */
 	int signals;
 	pid_t command;
 	int status;
@@ -96,6 +97,8 @@ static int build(struct init *init, const struct identity *outside, struct error
 
 	if (handover_receive(&init->arena, setup->channel, &init->plan) < 0)
 		return fail_errno(err, "cannot receive the cage's plan");
+	if (init->processors && sched_setaffinity(0, sizeof(cpu_set_t), init->processors) < 0)
+		return fail_errno(err, "cannot give the cage the caller's processors");
 	/* Only now, since planning may have made the host mount something on demand. */
 	if (namespaces_part_mounts(err) < 0 ||
 	    landlock_create(plan->landlock_abi, &setup->landlock, err) < 0 ||
@@ -250,10 +253,11 @@ static bool has_news(void)
 	return sigpending(&pending) == 0 && sigismember(&pending, SIGIO);
 }
 
-void init_main(const struct launch *launch, const struct identity *outside, int channel,
-	       int starter)
+void init_main(const struct launch *launch, const struct identity *outside,
+	       const cpu_set_t *processors, int channel, int starter)
 {
-	struct init init = { .setup = command_setup(launch, channel, starter) };
+	struct init init = { .setup = command_setup(launch, channel, starter),
+			     .processors = processors };
 	struct message report = { REPORT_FAILED };
 
 	if (build(&init, outside, &report.error) == 0 && serve(&init, &report.error) == 0) {

@@ -5,8 +5,11 @@
  */
 #pragma once
 
+#include <sched.h>
+
 #include "cage/cage.h"
 #include "cage/namespaces.h"
 
 __attribute__((noreturn)) void init_main(const struct launch *launch,
-					 const struct identity *outside, int channel, int starter);
+					 const struct identity *outside,
+					 const cpu_set_t *processors, int channel, int starter);

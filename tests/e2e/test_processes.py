@@ -123,7 +123,7 @@ def test_a_pause_holds_a_process_whose_debugger_swallows_signals(box):
 
 
 def test_signal_masks_and_limits_are_the_callers(box):
-    probe = "grep -E '^(Sig(Blk|Ign)|Umask)' /proc/self/status; ulimit -Sn"
+    probe = "grep -E '^(Sig(Blk|Ign)|Umask|Cpus_allowed)' /proc/self/status; ulimit -Sn"
     setup = "trap '' HUP; umask 027; ulimit -Sn 200"
     inside = box.host(f'{setup}; durward run -- sh -c "{probe}"')
     assert inside.stdout == box.host(f'{setup}; sh -c "{probe}"').stdout
