@@ -110,9 +110,14 @@ static int build(struct init *init, const struct identity *outside, struct error
 	    command_open_terminal(setup, err) < 0)
 		return -1;
 
-	init->command = cgroup_fork(launch->cgroup, err);
+	/* With vfork() no memory is copied. This process then sleeps until the command is executed.
+	 */
+	// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
+	init->command = launch->cgroup->version ? cgroup_fork(launch->cgroup, err) : vfork();
+	if (init->command < 0 && !launch->cgroup->version)
+		return fail_errno(err, "cannot start the command");
 	if (init->command == 0)
-		command_main(setup);
+		command_main(setup); // NOLINT(clang-analyzer-unix.Vfork): it never returns
 	command_let_go(setup);
 	return init->command < 0 ? -1 : 0;
 }

@@ -108,13 +108,24 @@ int ledger_move(struct ledger *ledger, struct origin origin, const char *type, e
 	return ledger_append(ledger, origin, type, payload, err);
 }
 
+int ledger_stage(struct ledger *ledger, struct error *err)
+{
+	struct store *store = ledger->store;
+
+	if (ledger->before.number && ledger->before.head_seq == ledger->run.head_seq)
+		return 0;
+	if ((ledger->before.number ? runs_update(store, &ledger->before, &ledger->run, err)
+				   : runs_insert(store, &ledger->run, err)) < 0)
+		return -1;
+	ledger->before = ledger->run;
+	return 0;
+}
+
 int ledger_commit(struct ledger *ledger, struct error *err)
 {
 	struct store *store = ledger->store;
 
-	if ((ledger->before.number ? runs_update(store, &ledger->before, &ledger->run, err)
-				   : runs_insert(store, &ledger->run, err)) < 0 ||
-	    store_commit(&ledger->transaction, err) < 0)
+	if (ledger_stage(ledger, err) < 0 || store_commit(&ledger->transaction, err) < 0)
 		return -1;
 	presence_announce(store, ledger->run.id);
 	return 0;

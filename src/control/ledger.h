@@ -40,6 +40,9 @@ int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
 int ledger_move(struct ledger *ledger, struct origin origin, const char *type, enum status to,
 		struct json_object *payload, struct error *err);
 
+/* Does all that committing does but the commit itself, which is then quick. */
+int ledger_stage(struct ledger *ledger, struct error *err);
+
 /* Also wakes those who watch the run. */
 int ledger_commit(struct ledger *ledger, struct error *err);
 void release_ledger(struct ledger *ledger);

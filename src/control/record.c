@@ -122,7 +122,8 @@ int record_open(const char *state, const struct run_intent *intent, struct recor
 	return 0;
 }
 
-int record_start(struct record *record, struct json_object *confinement, struct error *err)
+int record_start(struct record *record, struct json_object *confinement, struct readiness readiness,
+		 struct error *err)
 {
 	scoped(json) struct json_object *started = json_new_object();
 	scoped(json) struct json_object *exec = json_new_object();
@@ -131,9 +132,11 @@ int record_start(struct record *record, struct json_object *confinement, struct 
 	set_masked(record, started, "confinement", json_object_get(confinement));
 	if (ledger_open(record->store, record->id.text, &ledger, err) < 0 ||
 	    ledger_move(&ledger, runner, "run.started", STATUS_RUNNING, started, err) < 0 ||
-	    ledger_append(&ledger, sandbox, "sandbox.exec.started", exec, err) < 0)
+	    ledger_append(&ledger, sandbox, "sandbox.exec.started", exec, err) < 0 ||
+	    ledger_stage(&ledger, err) < 0)
 		return -1;
-	return ledger_commit(&ledger, err);
+	int is_ready = readiness.check ? readiness.check(readiness.context, err) : 1;
+	return is_ready > 0 && ledger_commit(&ledger, err) < 0 ? -1 : is_ready;
 }
 
 int record_note(struct record *record, const char *type, struct json_object *payload,

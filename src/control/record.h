@@ -78,8 +78,20 @@ enum request request_find(const char *name);
 int record_open(const char *state, const struct run_intent *intent, struct record **out,
 		struct error *err);
 
-/* The cage stands and the command is about to start. */
-int record_start(struct record *record, struct json_object *confinement, struct error *err);
+/* Returns 1 if the cage stands, 0 if it is still being built, or -1. It is asked under the store's
+ * lock. */
+struct readiness {
+	int (*check)(void *context, struct error *err);
+	void *context;
+};
+
+/*
+ * The cage stands and the command is about to start. The entry is made ready while the cage is
+ * being finished, and is committed only if the check then gives 1. Returns what the check gave, or
+ * -1.
+ */
+int record_start(struct record *record, struct json_object *confinement, struct readiness readiness,
+		 struct error *err);
 
 /* Something that the cage or the workspace saw. payload.message says it in a sentence. */
 int record_note(struct record *record, const char *type, struct json_object *payload,

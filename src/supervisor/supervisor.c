@@ -1,6 +1,6 @@
 #include "supervisor/supervisor.h"
 
-#include <sys/wait.h>
+#include <poll.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -108,16 +108,19 @@ static int announce(struct supervision *run, struct error *err)
 	return 0;
 }
 
-static int await_cage(struct supervision *run, struct error *err)
+/* Returns 1 once the cage is ready, 0 if it is not within that time, or -1. */
+static int await_cage(struct supervision *run, int patience_ms, struct error *err)
 {
 	scoped(fd) int master = -1;
 	struct message report;
 
+	if (poll(&(struct pollfd){ run->cage.channel, POLLIN }, 1, patience_ms) == 0)
+		return 0;
 	if (!channel_receive(run->cage.channel, &report, &master))
 		return fail(err, ERR_SYSTEM, "the cage's first process was killed");
-	/* Any other report is of the host's changes to a guarded file, before the command ran. */
+	/* The host changed a guarded file, before the command could have seen it. */
 	if (report.type == REPORT_RESTORED || report.type == REPORT_REMADE)
-		return await_cage(run, err);
+		return await_cage(run, patience_ms, err);
 	if (report.type == REPORT_STALE)
 		return fail(err, ERR_CONFLICT, "%s was replaced during the launch",
 			    run->manifest.plan.mounts.items[report.number].path);
@@ -125,7 +128,25 @@ static int await_cage(struct supervision *run, struct error *err)
 		return fail(err, report.error.kind, "%s", report.error.text);
 	if (report.type != REPORT_READY)
 		return fail(err, ERR_SYSTEM, "the command's process was killed before it started");
-	return streams_start(&run->streams, take_fd(&master), run->base, err);
+	return streams_start(&run->streams, take_fd(&master), run->base, err) < 0 ? -1 : 1;
+}
+
+/* Other runs wait for the store meanwhile. */
+static int await_cage_briefly(void *run, struct error *err)
+{
+	return await_cage(run, 2, err);
+}
+
+static int record_confinement(struct supervision *run, struct error *err)
+{
+	scoped(json) struct json_object *confinement =
+		describe_confinement(&run->manifest, &run->cgroup);
+	int done = record_start(run->record, confinement,
+				(struct readiness){ await_cage_briefly, run }, err);
+
+	if (done == 0 && (done = await_cage(run, -1, err)) > 0)
+		done = record_start(run->record, confinement, (struct readiness){ 0 }, err);
+	return done;
 }
 
 /* The record is opened while the cage is being built. */
@@ -140,10 +161,7 @@ static int start(struct supervision *run, const struct options *options, const s
 	    build_cage(run, argv, err) < 0 || open_record(run, err) < 0 || announce(run, err) < 0)
 		return -1;
 	watch_prepare(run);
-	scoped(json) struct json_object *confinement =
-		describe_confinement(&run->manifest, &run->cgroup);
-	if (await_cage(run, err) < 0 || record_start(run->record, confinement, err) < 0 ||
-	    cage_start(&run->cage, err) < 0)
+	if (record_confinement(run, err) < 0 || cage_start(&run->cage, err) < 0)
 		return -1;
 	run->started = true;
 	run->started_ms = clock_steady_ms();

@@ -52,7 +52,7 @@ static const char *record_whole_run(enum outcome outcome, int exit_code)
 {
 	scoped(record) struct record *record = open_run();
 
-	assert_ok(record_start(record, NULL, &err));
+	assert_int_equal(record_start(record, NULL, (struct readiness){ 0 }, &err), 1);
 	assert_ok(note(record, "workspace.noted"));
 	assert_ok(finish(record, outcome, exit_code));
 	return id;
