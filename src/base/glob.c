@@ -1,5 +1,6 @@
 #include "base/glob.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
@@ -70,10 +71,16 @@ bool glob_may_match_below(const char *pattern, const char *dir)
 	return *pattern;
 }
 
+/* Spares most calls of fnmatch(). */
+static bool may_start(char pattern, char text)
+{
+	return !isalpha((unsigned char)pattern) || (pattern | 0x20) == (text | 0x20);
+}
+
 bool glob_match_any(const char *patterns, const char *text)
 {
 	for (; *(patterns += strspn(patterns, " ")); patterns = strchrnul(patterns, ' '))
-		if (piece_matches(patterns, ' ', text, FNM_CASEFOLD))
+		if (may_start(*patterns, *text) && piece_matches(patterns, ' ', text, FNM_CASEFOLD))
 			return true;
 	return false;
 }

@@ -56,6 +56,16 @@ int cage_build(struct cage *cage, const struct plan *plan, struct error *err)
 	return 0;
 }
 
+int cage_mount(struct cage *cage, struct plan *plan, struct error *err)
+{
+	plan_sort_mounts(plan);
+	int result = cage_build(cage, plan, err);
+
+	list_each(mount, &plan->mounts)
+		mount->is_early = true;
+	return result;
+}
+
 int cage_start(struct cage *cage, struct error *err)
 {
 	/* A byte, not an end of file: the supervisor's death must not start the command. */

@@ -1,8 +1,7 @@
 /*
- * A cage, from outside. cage_launch() and cage_build() return at once, so that the caller can plan
- * while the namespaces are made, and write the record while the rest is. The cage then reports on
- * its channel; after REPORT_READY the command waits for cage_start(). The cage dies with the thread
- * that launched it.
+ * A cage, from outside. No call waits for the cage to be built, so that the caller can plan and
+ * write the record meanwhile. The cage reports on its channel; after REPORT_READY the command waits
+ * for cage_start(). The cage dies with the thread that launched it.
  */
 #pragma once
 
@@ -37,7 +36,13 @@ struct cage {
 #define CAGE_NONE ((struct cage){ -1, -1, -1 })
 
 int cage_launch(const struct launch *launch, struct cage *out, struct error *err);
+
+/* Has the mounts made that the plan holds so far. Those added later must replace none of them. */
+int cage_mount(struct cage *cage, struct plan *plan, struct error *err);
+
+/* After cage_mount(), with the finished plan. */
 int cage_build(struct cage *cage, const struct plan *plan, struct error *err);
+
 int cage_start(struct cage *cage, struct error *err);
 
 /* Kills whatever is left, and waits until it is gone. */

@@ -77,11 +77,48 @@ static int listen_for_signals(struct init *init)
 	return init->signals;
 }
 
+static int receive_plan(struct init *init, struct error *err)
+{
+	init->setup.plan = &init->plan;
+	if (handover_receive(&init->arena, init->setup.channel, &init->plan) < 0)
+		return fail_errno(err, "cannot receive the cage's plan");
+	return 0;
+}
+
+/* With the part of the plan that needs no look into the workspace. Returns the root. */
+static int begin_root(struct init *init, struct error *err)
+{
+	struct landlock *landlock = &init->setup.landlock;
+
+	/* The plan first, since planning may have made the host mount something on demand. */
+	if (receive_plan(init, err) < 0 || namespaces_part_mounts(err) < 0 ||
+	    landlock_create(init->plan.landlock_abi, landlock, err) < 0 ||
+	    command_reopen_input(&init->setup, err) < 0)
+		return -1;
+	scoped(fd) int root = mounts_new_root(err);
+	if (root < 0 || landlock_allow(landlock, root, LANDLOCK_READ, err) < 0 ||
+	    mounts_build(root, &init->plan, landlock, err) < 0)
+		return -1;
+	return take_fd(&root);
+}
+
+static int finish_root(struct init *init, int root, struct error *err)
+{
+	if (receive_plan(init, err) < 0)
+		return -1;
+	if (init->processors && sched_setaffinity(0, sizeof(cpu_set_t), init->processors) < 0)
+		return fail_errno(err, "cannot give the cage the caller's processors");
+	if (mounts_build(root, &init->plan, &init->setup.landlock, err) < 0 ||
+	    guards_prepare(&init->arena, &init->plan, root, &init->guards, err) < 0 ||
+	    mounts_enter(root, err) < 0)
+		return -1;
+	return guards_install(&init->arena, &init->guards, err);
+}
+
 static int build(struct init *init, const struct identity *outside, struct error *err)
 {
 	struct command_setup *setup = &init->setup;
 	const struct launch *launch = setup->launch;
-	const struct plan *plan = setup->plan = &init->plan;
 
 	/* If the supervisor died before this, the command never gets its word to start. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || close_other_fds(setup, launch->cgroup) < 0 ||
@@ -95,19 +132,8 @@ static int build(struct init *init, const struct identity *outside, struct error
 	wipe_environment();
 	setup->umask = umask(0);
 
-	if (handover_receive(&init->arena, setup->channel, &init->plan) < 0)
-		return fail_errno(err, "cannot receive the cage's plan");
-	if (init->processors && sched_setaffinity(0, sizeof(cpu_set_t), init->processors) < 0)
-		return fail_errno(err, "cannot give the cage the caller's processors");
-	/* Only now, since planning may have made the host mount something on demand. */
-	if (namespaces_part_mounts(err) < 0 ||
-	    landlock_create(plan->landlock_abi, &setup->landlock, err) < 0 ||
-	    command_reopen_input(setup, err) < 0)
-		return -1;
-	scoped(fd) int root = mounts_build(plan, &setup->landlock, err);
-	if (root < 0 || guards_prepare(&init->arena, plan, root, &init->guards, err) < 0 ||
-	    mounts_enter(root, err) < 0 || guards_install(&init->arena, &init->guards, err) < 0 ||
-	    command_open_terminal(setup, err) < 0)
+	scoped(fd) int root = begin_root(init, err);
+	if (root < 0 || finish_root(init, root, err) < 0 || command_open_terminal(setup, err) < 0)
 		return -1;
 
 	/* With vfork() no memory is copied. This process then sleeps until the command is executed.

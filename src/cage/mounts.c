@@ -173,17 +173,15 @@ int mounts_new_root(struct error *err)
 	return take_fd(&root);
 }
 
-int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err)
+int mounts_build(int root, const struct plan *plan, const struct landlock *landlock,
+		 struct error *err)
 {
-	scoped(fd) int root = mounts_new_root(err);
 	scoped(site) struct site site = { .root = root, .dir = -1 };
 
-	if (root < 0)
-		return -1;
 	list_each(mount, &plan->mounts)
-		if (build_one(&site, mount, landlock, err) < 0)
+		if (!mount->is_early && build_one(&site, mount, landlock, err) < 0)
 			return -1;
-	return landlock_allow(landlock, root, LANDLOCK_READ, err) < 0 ? -1 : take_fd(&root);
+	return 0;
 }
 
 int mounts_enter(int root, struct error *err)

@@ -6,8 +6,9 @@
 #include "cage/landlock.h"
 #include "cage/plan.h"
 
-/* Returns the new root, still writable, with the host's still in reach. Adds the Landlock rules. */
-int mounts_build(const struct plan *plan, const struct landlock *landlock, struct error *err);
+/* Makes the mounts below root that were not made early, and adds their Landlock rules. */
+int mounts_build(int root, const struct plan *plan, const struct landlock *landlock,
+		 struct error *err);
 
 /* The first step of that: a root with nothing in it. */
 int mounts_new_root(struct error *err);

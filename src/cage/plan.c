@@ -95,11 +95,16 @@ static int compare_guards(const void *first, const void *second)
 	return a->kind > b->kind ? -1 : 1;
 }
 
+void plan_sort_mounts(struct plan *plan)
+{
+	qsort(plan->mounts.items, plan->mounts.count, sizeof(struct mount), compare_mounts);
+}
+
 int plan_finish(struct plan *plan, struct error *err)
 {
 	size_t kept = 0;
 
-	qsort(plan->mounts.items, plan->mounts.count, sizeof(struct mount), compare_mounts);
+	plan_sort_mounts(plan);
 	if (plan->guards.count)
 		qsort(plan->guards.items, plan->guards.count, sizeof(struct guard), compare_guards);
 	list_each(guard, &plan->guards)

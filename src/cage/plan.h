@@ -42,6 +42,7 @@ struct mount {
 	bool devices;	  /* device nodes work, though their modes and owners cannot be changed */
 	bool single_file; /* a grant that goes stale when the host replaces the file */
 	const struct rule *rule;
+	bool is_early; /* given to the cage before the rest of the plan */
 };
 
 /* Weakest first. Each includes the pin. */
@@ -92,6 +93,9 @@ bool plan_shares_writable(const struct plan *plan, const char *path);
  * that the cage could move. Returns the guarded path, or NULL if the path leads nowhere.
  */
 const char *plan_guard(struct arena *arena, struct plan *plan, struct guard guard);
+
+/* Puts parents before children. */
+void plan_sort_mounts(struct plan *plan);
 
 /* Puts parents before children and keeps the strongest guard of each path. Call it last. */
 int plan_finish(struct plan *plan, struct error *err);

@@ -179,7 +179,8 @@ static int prove_whole_cage(struct trial *trial __attribute__((unused)), struct 
 	getrlimit(RLIMIT_NOFILE, &launch.file_limit);
 	if (landlock_find_abi(&plan.landlock_abi, err) < 0 ||
 	    system_plan(&arena, &plan, "probe", err) < 0 || plan_finish(&plan, err) < 0 ||
-	    cage_launch(&launch, &cage, err) < 0 || cage_build(&cage, &plan, err) < 0)
+	    cage_launch(&launch, &cage, err) < 0 || cage_mount(&cage, &plan, err) < 0 ||
+	    cage_build(&cage, &plan, err) < 0)
 		return -1;
 	if (!channel_receive(cage.channel, &report, &terminal))
 		return fail(err, ERR_SYSTEM, "the cage was killed while it was being built");

@@ -37,18 +37,18 @@ static const char *const etc_names[] = {
 	"java1*",
 	"java2*",
 	"ld.so.cache",
-	"locale.alias",
+
 	"localtime",
-	"magic",
+
 	"manpath.config",
 	"mime.types",
 	"os-release",
-	"perl",
+
 	"protocols",
-	"python3*",
+
 	"services",
 	"terminfo",
-	"timezone",
+
 	"vim",
 	"vimrc",
 	"emacs",
@@ -129,9 +129,17 @@ static int plan_settings(struct arena *arena, struct plan *plan, struct error *e
 
 	if (!etc)
 		return fail_errno(err, "cannot list /etc");
-	for (struct dirent *entry; (entry = dir_next(etc));)
-		if (is_shared_setting(entry->d_name))
-			share(arena, plan, path_join(arena, "/etc", entry->d_name), &settings);
+	for (struct dirent *entry; (entry = dir_next(etc));) {
+		if (!is_shared_setting(entry->d_name))
+			continue;
+		const char *path = path_join(arena, "/etc", entry->d_name);
+
+		if (entry->d_type == DT_LNK)
+			share(arena, plan, path, &settings);
+		else
+			plan_mount(arena, plan,
+				   (struct mount){ MOUNT_BIND, path, path, .rule = &settings });
+	}
 	array_each(path, etc_paths)
 		share(arena, plan, *path, &settings);
 	return 0;

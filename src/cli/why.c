@@ -59,7 +59,8 @@ static int why(struct arena *arena, const struct args *args, struct error *err)
 
 	if (options_read(arena, args, &options, err) < 0 ||
 	    manifest_begin(arena, &options, &manifest, err) < 0 ||
-	    manifest_resolve(arena, &manifest, &none, &none, err) < 0)
+	    manifest_grant(arena, &manifest, err) < 0 ||
+	    manifest_finish(arena, &manifest, &none, &none, err) < 0)
 		return -1;
 	const char *path = grants_absolute(arena, &manifest.places, args->operands.items[0]);
 	if (!path)

@@ -146,11 +146,29 @@ size_t mask_widen_gap(struct span *before, struct span *after)
 	return had - before->size - after->size;
 }
 
+static void notice(void *seen, struct sighting sighting)
+{
+	(void)sighting;
+	*(bool *)seen = true;
+}
+
+static bool holds_secret(const struct strings *literals, struct span text)
+{
+	bool seen = false;
+
+	list_each(literal, literals)
+		seen |= strstr(text.data, *literal) != NULL;
+	shapes_scan(text, 0, text.size, notice, &seen);
+	return seen;
+}
+
 const char *mask_text(struct arena *arena, const struct strings *literals, const char *text)
 {
 	scoped(masker) struct masker masker = { literals };
 	scoped(buf) struct buf out = { 0 };
 
+	if (!holds_secret(literals, span_of(text)))
+		return text;
 	masker_add(&masker, span_of(text), &out);
 	masker_finish(&masker, &out);
 	return buf_keep(arena, &out);
@@ -198,10 +216,12 @@ static struct json_object *mask_array(struct arena *arena, const struct strings 
 static struct json_object *mask_value(struct arena *arena, const struct strings *literals,
 				      struct json_object *value, bool named_secret)
 {
-	if (json_object_is_type(value, json_type_string))
-		return json_text(
-			named_secret ? MASK
-				     : mask_text(arena, literals, json_object_get_string(value)));
+	if (json_object_is_type(value, json_type_string)) {
+		const char *text = json_object_get_string(value);
+		const char *masked = named_secret ? MASK : mask_text(arena, literals, text);
+
+		return masked == text ? json_object_get(value) : json_text(masked);
+	}
 	if (json_object_is_type(value, json_type_array))
 		return mask_array(arena, literals, value);
 	if (!json_object_is_type(value, json_type_object))

@@ -178,7 +178,7 @@ struct digest describe_policy(void)
 {
 	scoped(buf) struct buf text = { 0 };
 
-	names_describe(&text);
+	buf_puts(&text, names_digest()->hex);
 	git_keys_describe(&text);
 	return digest_of(buf_span(&text));
 }

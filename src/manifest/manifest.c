@@ -80,39 +80,32 @@ static const char *login_name(struct arena *arena)
 	return strchr(name, ':') ? "user" : name;
 }
 
-static int plan_files(struct arena *arena, struct manifest *manifest, const char *user,
-		      const struct strings *still_secret, struct error *err)
+int manifest_grant(struct arena *arena, struct manifest *manifest, struct error *err)
 {
 	const struct places *places = &manifest->places;
 	struct plan *plan = &manifest->plan;
-	struct defaults_request request = {
+
+	manifest->user = login_name(arena);
+	manifest->request = (struct defaults_request){
 		.workspace = manifest->workspace,
 		.home = places->home,
 		.state = places->state,
 		.data = places->data,
 		.copies_dir = lease_copies_dir(arena, places->state, manifest->id.text),
-		.still_secret = *still_secret,
 		.unguarded = manifest->options.mode == MODE_DANGER_FULL_ACCESS,
 	};
-
-	list_each(glob, &manifest->options.hide)
-		list_add(arena, &request.hide,
-			 strncmp(*glob, "~/", 2) == 0 ? path_join(arena, places->home, *glob + 2)
-						      : *glob);
-	if (system_plan(arena, plan, user, err) < 0)
+	if (landlock_find_abi(&plan->landlock_abi, err) < 0 ||
+	    system_plan(arena, plan, manifest->user, err) < 0)
 		return -1;
 	/* For a git that is started without the environment. */
 	plan_mount(arena, plan,
 		   (struct mount){ MOUNT_SYMLINK, "/etc/gitconfig", DEFAULTS_GIT_CONFIG,
 				   .rule = &git_settings });
-	if (grants_plan(arena, &manifest->options, places, plan, &request,
-			&manifest->defaults.notices, err) < 0 ||
-	    hide_own_state(arena, manifest, err) < 0)
+	if (grants_plan(arena, &manifest->options, places, plan, &manifest->request,
+			&manifest->defaults.notices, err) < 0)
 		return -1;
 	mount_own_dirs(arena, manifest);
-	if (defaults_plan(arena, &request, plan, &manifest->defaults, err) < 0)
-		return -1;
-	return plan_finish(plan, err);
+	return hide_own_state(arena, manifest, err);
 }
 
 static void warn_of_repository_above(struct arena *arena, struct manifest *manifest)
@@ -131,20 +124,26 @@ static void warn_of_repository_above(struct arena *arena, struct manifest *manif
 	list_add(arena, &manifest->defaults.notices, (struct notice){ "sandbox.warning", message });
 }
 
-int manifest_resolve(struct arena *arena, struct manifest *manifest, const struct strings *argv,
-		     const struct strings *still_secret, struct error *err)
+int manifest_finish(struct arena *arena, struct manifest *manifest, const struct strings *argv,
+		    const struct strings *still_secret, struct error *err)
 {
-	struct environment_request environment = { &manifest->options.env, login_name(arena),
+	struct environment_request environment = { &manifest->options.env, manifest->user,
 						   manifest->id.text };
 	const char *here = path_resolve(arena, ".");
 	struct plan *plan = &manifest->plan;
 
+	manifest->request.still_secret = *still_secret;
+	list_each(glob, &manifest->options.hide)
+		list_add(arena, &manifest->request.hide,
+			 text_starts(*glob, "~/")
+				 ? path_join(arena, manifest->places.home, *glob + 2)
+				 : *glob);
+	if (defaults_plan(arena, &manifest->request, plan, &manifest->defaults, err) < 0 ||
+	    plan_finish(plan, err) < 0)
+		return -1;
 	plan->argv = *argv;
 	plan->cwd = here && path_within(manifest->workspace, here) ? here : manifest->workspace;
 	plan->task_limit = manifest->options.limits.pids ? 0 : system_task_limit();
-	if (landlock_find_abi(&plan->landlock_abi, err) < 0 ||
-	    plan_files(arena, manifest, environment.user, still_secret, err) < 0)
-		return -1;
 	warn_of_repository_above(arena, manifest);
 	manifest->secrets = environment_plan(arena, &environment, plan);
 	return 0;

@@ -10,21 +10,26 @@ struct manifest {
 	struct id id;
 	struct options options;
 	struct places places;
-	const char *workspace, *role, *org;
+	const char *workspace, *user, *role, *org;
 	const char *home_dir;	   /* on the host, behind the cage's HOME */
 	const char *artifacts_dir; /* on the host, behind /artifacts; or NULL */
 	struct plan plan;
+	struct defaults_request request;
 	struct defaults defaults;
 	struct strings secrets; /* values that must not reach the record */
 };
 
-/* The part that needs no look into the workspace: the id, the places and the workspace's path. */
+/* Three steps, in this order. The first finds the id, the places and the workspace's path. */
 int manifest_begin(struct arena *arena, const struct options *options, struct manifest *out,
 		   struct error *err);
 
-/* The rest. still_secret is from lease_recover(). Nothing in the workspace is changed. */
-int manifest_resolve(struct arena *arena, struct manifest *manifest, const struct strings *argv,
-		     const struct strings *still_secret, struct error *err);
+/* The system's mounts and the grants. */
+int manifest_grant(struct arena *arena, struct manifest *manifest, struct error *err);
+
+/* The rest, by a look into the workspace, which changes nothing. still_secret is from
+ * lease_recover(). */
+int manifest_finish(struct arena *arena, struct manifest *manifest, const struct strings *argv,
+		    const struct strings *still_secret, struct error *err);
 
 /* Makes the directories of durward's own that the plan mounts. */
 int manifest_make_dirs(const struct manifest *manifest, struct error *err);

@@ -250,6 +250,9 @@ static int sqlite_open(struct store *store, bool create, struct error *err)
 	if (size < 0 && mknodat(store->dir, DATABASE, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
 		return fail_store(store, err);
 
+	/* Counting takes a lock for each allocation. The call does nothing after the first opening.
+	 */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	struct engine *engine = store->engine = arena_alloc(&store->arena, sizeof(*engine));
 	if (sqlite3_open_v2(path_join(&store->arena, store->path, DATABASE), &engine->db,
 			    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)

@@ -59,8 +59,10 @@ static int build_cage(struct supervision *run, const struct strings *argv, struc
 	struct manifest *manifest = &run->manifest;
 	struct strings secrets = lease_recover(run->arena, manifest->places.state, &run->notices);
 
-	if (manifest_resolve(run->arena, manifest, argv, &secrets, err) < 0 ||
+	if (manifest_grant(run->arena, manifest, err) < 0 ||
 	    manifest_make_dirs(manifest, err) < 0 ||
+	    cage_mount(&run->cage, &manifest->plan, err) < 0 ||
+	    manifest_finish(run->arena, manifest, argv, &secrets, err) < 0 ||
 	    lease_take(run->arena, manifest->places.state, manifest->id.text, &manifest->defaults,
 		       &run->lease, err) < 0)
 		return -1;

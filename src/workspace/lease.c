@@ -116,8 +116,8 @@ static int write_copies(struct arena *arena, const struct lease *lease)
 	if (copies->count && mkdir(dir, 0700) < 0)
 		return -1;
 	for (size_t i = 0; i < copies->count; i++)
-		if (file_replace(AT_FDCWD, arena_printf(arena, "%s/%zu", dir, i),
-				 span_of(copies->items[i]), 0600) < 0)
+		if (file_create(AT_FDCWD, arena_printf(arena, "%s/%zu", dir, i),
+				span_of(copies->items[i]), 0600) < 0)
 			return -1;
 	return 0;
 }

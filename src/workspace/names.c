@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/glob.h"
+#include "base/scoped.h"
 #include "workspace/harmless.h"
 
 const struct rule rule_git_config = { "git-config", "git's settings can name programs to run" };
@@ -151,11 +152,18 @@ static void describe_triggers(struct buf *out, const char *place, const struct t
 	}
 }
 
-void names_describe(struct buf *out)
+const struct digest *names_digest(void)
 {
-	describe_triggers(out, "project", project_triggers);
-	describe_triggers(out, "home", home_triggers);
-	buf_puts(out, example_patterns);
+	static struct digest digest;
+	scoped(buf) struct buf text = { 0 };
+
+	if (*digest.hex)
+		return &digest;
+	describe_triggers(&text, "project", project_triggers);
+	describe_triggers(&text, "home", home_triggers);
+	buf_puts(&text, example_patterns);
 	array_each(name, dependency_names)
-		buf_printf(out, "\t%s", *name);
+		buf_printf(&text, "\t%s", *name);
+	digest = digest_of(buf_span(&text));
+	return &digest;
 }

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "cage/plan.h"
+#include "codec/digest.h"
 
 /* A file or directory that makes some program of the host's run code without being asked. */
 struct trigger {
@@ -38,5 +39,5 @@ bool name_is_dependency(const char *name);
 /* Whether anything here has a use for the name. */
 bool name_is_notable(const char *name);
 
-/* Appends all of these tables, for the hash of the policy. */
-void names_describe(struct buf *out);
+/* Of all of these tables. */
+const struct digest *names_digest(void);

@@ -204,7 +204,7 @@ static const char *memo_path(struct arena *arena, const struct survey_scope *sco
 
 	buf_printf(&key, "%s %d %d %s ", DURWARD_VERSION, scope->depth, scope->thorough,
 		   scope->root);
-	names_describe(&key);
+	buf_puts(&key, names_digest()->hex);
 	return arena_printf(arena, "%s/%.32s", scope->memo_dir, digest_of(buf_span(&key)).hex);
 }
 
