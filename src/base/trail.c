@@ -13,11 +13,14 @@ struct trail trail_follow(struct arena *arena, const char *path)
 {
 	struct trail trail = { 0 };
 	const char *here = "/";
+	/* One call shows that the way to the last component is of plain directories, as most are.
+	 */
+	scoped(fd) int plain_way = open_exact(path_parent(arena, path), O_PATH | O_DIRECTORY);
 	int links = 0;
 
 	while (*(path += strspn(path, "/"))) {
 		const char *name = arena_copy(arena, path, strcspn(path, "/"));
-		struct stat st;
+		struct stat st = { .st_mode = S_IFDIR };
 
 		path += strlen(name);
 		if (strcmp(name, ".") == 0)
@@ -27,9 +30,9 @@ struct trail trail_follow(struct arena *arena, const char *path)
 			continue;
 		}
 		const char *next = path_join(arena, here, name);
-		if (lstat(next, &st) < 0)
+		if ((plain_way < 0 || links || !*path) && lstat(next, &st) < 0)
 			return trail;
-		list_add(arena, &trail.steps, (struct step){ next, st.st_mode });
+		list_add(arena, &trail.steps, (struct step){ next, st.st_mode & S_IFMT });
 		if (!S_ISLNK(st.st_mode)) {
 			here = next;
 			continue;

@@ -7,7 +7,7 @@
 
 struct step {
 	const char *path; /* absolute; only its last component can be a symlink */
-	mode_t mode;
+	mode_t mode;	  /* its type alone */
 };
 
 struct trail {

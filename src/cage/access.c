@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/trail.h"
 
-static bool mode_allows(const char *path, int wanted)
+bool access_by_mode(const char *path, int wanted)
 {
 	struct stat st;
 
@@ -25,7 +25,7 @@ bool access_in_cage(const char *path, int wanted)
 		return true;
 	struct trail trail = trail_follow(&arena, path);
 	list_each(step, &trail.steps)
-		if (S_ISDIR(step->mode) && !mode_allows(step->path, X_OK))
+		if (S_ISDIR(step->mode) && !access_by_mode(step->path, X_OK))
 			return false;
-	return mode_allows(path, wanted);
+	return access_by_mode(path, wanted);
 }

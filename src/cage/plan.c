@@ -48,8 +48,7 @@ bool plan_shares_writable(const struct plan *plan, const char *path)
 /* Root plans with a right to pass other users' modes, which it does not have in the cage. */
 static bool is_closed_to_the_cage(const struct step *step)
 {
-	return S_ISDIR(step->mode) && !(step->mode & S_IXOTH) && geteuid() == 0 &&
-	       !access_in_cage(step->path, X_OK);
+	return S_ISDIR(step->mode) && geteuid() == 0 && !access_by_mode(step->path, X_OK);
 }
 
 const char *plan_guard(struct arena *arena, struct plan *plan, struct guard guard)

@@ -11,7 +11,7 @@
 
 enum {
 	MEMO_MAX = 256 << 20,
-	EFFORT_WORTH_SAVING = 150,
+	EFFORT_WORTH_SAVING = 75,
 	ZFS_MAGIC = 0x2fc12fc1
 };
 
