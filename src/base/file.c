@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "base/id.h"
 #include "base/path.h"
@@ -252,6 +253,11 @@ const char *link_read(struct arena *arena, int dir, const char *path)
 	ssize_t size = readlinkat(dir, path, target, sizeof(target));
 
 	return size < 0 ? NULL : arena_copy(arena, target, (size_t)size);
+}
+
+bool is_null_device(const struct stat *st)
+{
+	return S_ISCHR(st->st_mode) && st->st_rdev == makedev(1, 3);
 }
 
 bool same_file(const struct stat *a, const struct stat *b)

@@ -62,4 +62,5 @@ const char *path_resolve_missing(struct arena *arena, const char *path);
 /* A symlink's target, or NULL. */
 const char *link_read(struct arena *arena, int dir, const char *path);
 
+bool is_null_device(const struct stat *st);
 bool same_file(const struct stat *a, const struct stat *b);

@@ -1,11 +1,15 @@
 #include "supervisor/bypass.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/ioctl.h>
 
-#include "base/scoped.h"
+#include "base/file.h"
 
 enum {
-	PIPE_SIZE = 1 << 20 /* the most that an ordinary user may ask for, by default */
+	PIPE_SIZE = 512 << 10, /* all of a user's pipes share 64 MiB, by default */
+	GATHERED_ENOUGH = 64 << 10,
+	GATHER_US = 50,
 };
 
 void bypass_widen(int pipe)
@@ -14,12 +18,22 @@ void bypass_widen(int pipe)
 		fcntl(pipe, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
+void bypass_gather(ssize_t moved)
+{
+	if (moved >= PIPE_BUF && moved < GATHERED_ENOUGH)
+		usleep(GATHER_US);
+}
+
 bool bypass_open(struct bypass *bypass, int from, int to)
 {
+	struct stat st;
+
 	if (bypass->is_tried)
 		return bypass->is_open;
 	bypass->is_tried = true;
-	if (fcntl(to, F_GETPIPE_SZ) < 0 || pipe2(bypass->kept, O_CLOEXEC | O_NONBLOCK) < 0)
+	bypass->discards = fstat(to, &st) == 0 && is_null_device(&st);
+	if ((!bypass->discards && fcntl(to, F_GETPIPE_SZ) < 0) ||
+	    pipe2(bypass->kept, O_CLOEXEC | O_NONBLOCK) < 0)
 		return false;
 	bypass->null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	bypass->is_open = true;
@@ -46,7 +60,10 @@ void bypass_flush(struct bypass *bypass, struct capture *capture)
 
 ssize_t bypass_move(struct bypass *bypass, int from, int to, struct capture *capture)
 {
-	ssize_t passed = tee(from, to, PIPE_SIZE, SPLICE_F_NONBLOCK);
+	int waiting = 0;
+	ssize_t passed = bypass->discards && ioctl(from, FIONREAD, &waiting) == 0
+				 ? waiting
+				 : tee(from, to, PIPE_SIZE, SPLICE_F_NONBLOCK);
 
 	for (ssize_t left = passed; left > 0;) {
 		ssize_t moved =
@@ -62,6 +79,7 @@ ssize_t bypass_move(struct bypass *bypass, int from, int to, struct capture *cap
 		bypass->held += (size_t)moved;
 		left -= moved;
 	}
+	bypass_gather(passed);
 	return passed;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Passes a long stream from one pipe to another without copying it. The kernel shares the pages
- * with a third pipe, from which only the end is ever read, for the capture.
+ * Passes a long stream from one pipe to another, or to /dev/null, without copying it. The kernel
+ * shares the pages with a third pipe, from which only the end is ever read, for the capture.
  */
 #pragma once
 
@@ -10,13 +10,19 @@
 
 /* A zeroed bypass has not been tried. */
 struct bypass {
-	bool is_tried, is_open;
+	bool is_tried, is_open, discards;
 	int kept[2], null;
 	size_t held; /* bytes in `kept` */
 };
 
 /* Makes room in a pipe for fewer and larger moves, if the user has that much to spare. */
 void bypass_widen(int pipe);
+
+/*
+ * After a move. A writer of one full buffer after another would wake three processes for each, so
+ * it is given a moment to get ahead. Short messages are not held up.
+ */
+void bypass_gather(ssize_t moved);
 
 /* Returns whether these descriptors can be bypassed. */
 bool bypass_open(struct bypass *bypass, int from, int to);

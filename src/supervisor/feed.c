@@ -59,6 +59,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 	}
 	if (is_exact && moved > 0)
 		feed->shown = (size_t)moved;
+	else
+		bypass_gather(moved);
 	event_add(is_exact || moved < 0 ? feed->writable : feed->readable, NULL);
 }
 

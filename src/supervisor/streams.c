@@ -1,7 +1,6 @@
 #include "supervisor/streams.h"
 
 #include <sys/ioctl.h>
-#include <sys/sysmacros.h>
 
 #include "base/file.h"
 #include "cage/access.h"
@@ -30,10 +29,9 @@ static int open_pipe(struct streams *streams, int fd, struct error *err)
 /* The name by which the cage can open the input anew, or NULL. */
 static const char *input_name(struct arena *arena, const struct stat *st)
 {
-	bool is_null = S_ISCHR(st->st_mode) && st->st_rdev == makedev(1, 3);
 	struct stat named;
 
-	if (!is_null &&
+	if (!is_null_device(st) &&
 	    (!S_ISREG(st->st_mode) || (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY))
 		return NULL;
 	const char *path = link_read(arena, AT_FDCWD, "/proc/self/fd/0");
@@ -66,7 +64,7 @@ static bool outputs_are_one(void)
 	struct stat out, error;
 
 	return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
-	       same_file(&out, &error) && !(S_ISCHR(out.st_mode) && !isatty(STDOUT_FILENO));
+	       same_file(&out, &error) && !is_null_device(&out);
 }
 
 int streams_open(struct arena *arena, struct streams *streams, struct launch *launch,

@@ -148,6 +148,12 @@ def test_every_byte_passes_through_and_the_record_keeps_both_ends(box, size):
         assert len(kept) < 600_000
 
 
+def test_output_that_is_thrown_away_is_still_recorded(box):
+    box.durward("run", "seq", "3000000", stdout=subprocess.DEVNULL)
+    assert box.show()["resources"]["outputBytes"] == len(box.host("seq 3000000").stdout)
+    assert box.durward("artifacts", "last", "stdout").stdout.endswith("2999999\n3000000\n")
+
+
 def test_a_slow_reader_gets_every_byte_of_many_small_writes(box):
     code = "import os\nfor n in range(300_000): os.write(1, b'%d\\n' % n)"
     run = box.spawn([box.program, "run", "python3", "-c", code], text=False)
