@@ -43,9 +43,9 @@ const char *path_below(const char *dir, const char *path)
 	return path[size] ? NULL : path + size;
 }
 
-bool path_within(const char *dir, const char *path)
+bool path_within(const char *tree, const char *path)
 {
-	return path_below(dir, path) != NULL;
+	return path_below(tree, path) != NULL;
 }
 
 const char *path_clean(struct arena *arena, const char *path)

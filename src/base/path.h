@@ -17,8 +17,8 @@ const char *path_name(const char *path);
 /* What follows dir in path: "" if they are equal, NULL if path lies elsewhere. Both are clean. */
 const char *path_below(const char *dir, const char *path);
 
-/* Whether path is dir or lies below it. */
-bool path_within(const char *dir, const char *path);
+/* Whether path is tree or lies below it. */
+bool path_within(const char *tree, const char *path);
 
 /* An absolute path without ".", ".." or doubled slashes. */
 const char *path_clean(struct arena *arena, const char *path);

@@ -136,16 +136,17 @@ static int build(struct init *init, const struct identity *outside, struct error
 	if (root < 0 || finish_root(init, root, err) < 0 || command_open_terminal(setup, err) < 0)
 		return -1;
 
-	/* With vfork() no memory is copied. This process then sleeps until the command is executed.
-	 */
-	// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
-	init->command = launch->cgroup->version ? cgroup_fork(launch->cgroup, err) : vfork();
-	if (init->command < 0 && !launch->cgroup->version)
-		return fail_errno(err, "cannot start the command");
-	if (init->command == 0)
-		command_main(setup); // NOLINT(clang-analyzer-unix.Vfork): it never returns
+	/* vfork() copies no memory. This process then sleeps until the command is executed. */
+	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	pid_t command = launch->cgroup->version ? cgroup_fork(launch->cgroup, err) : vfork();
+	if (command == 0)
+		command_main(setup);
+	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	if (command < 0)
+		return launch->cgroup->version ? -1 : fail_errno(err, "cannot start the command");
+	init->command = command;
 	command_let_go(setup);
-	return init->command < 0 ? -1 : 0;
+	return 0;
 }
 
 static int keep_guards(struct init *init, struct error *err)

@@ -33,6 +33,7 @@ enum mount_kind {
 	MOUNT_TEXT,    /* source is the content of a read-only file */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that plans are written
 struct mount {
 	enum mount_kind kind;
 	const char *path;
@@ -41,8 +42,8 @@ struct mount {
 	bool writable;
 	bool devices;	  /* device nodes work, though their modes and owners cannot be changed */
 	bool single_file; /* a grant that goes stale when the host replaces the file */
+	bool is_early;	  /* given to the cage before the rest of the plan */
 	const struct rule *rule;
-	bool is_early; /* given to the cage before the rest of the plan */
 };
 
 /* Weakest first. Each includes the pin. */

@@ -23,8 +23,10 @@ static int compare_paths(const void *a, const void *b)
 
 static bool is_first_visit(struct search *search, const char *path)
 {
-	return !tfind(path, &search->seen, compare_paths) &&
-	       must_have(tsearch(path, &search->seen, compare_paths));
+	if (tfind(path, &search->seen, compare_paths))
+		return false;
+	must_have(tsearch(path, &search->seen, compare_paths));
+	return true;
 }
 
 static bool exists(struct arena *arena, const char *dir, const char *name)

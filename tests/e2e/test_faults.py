@@ -6,10 +6,11 @@ import re
 import pytest
 
 STEPS = """
-    clone unshare mount sethostname setsid prctl close_range open_tree mount_setattr move_mount
-    fsopen fsconfig fsmount pivot_root umount2 chdir fchdir symlinkat landlock_create_ruleset
-    landlock_add_rule landlock_restrict_self capset seccomp setpgid socketpair sendmsg
-""".split()
+    clone vfork unshare mount sethostname setsid prctl close_range open_tree mount_setattr
+    move_mount fsopen fsconfig fsmount pivot_root umount2 chdir fchdir symlinkat
+    landlock_create_ruleset landlock_add_rule landlock_restrict_self capset seccomp setpgid
+    socketpair sendmsg sendto
+"""
 CALL = re.compile(r"^(\d+) +(\w+)\(", re.MULTILINE)
 
 
@@ -21,7 +22,7 @@ def trace(box, *options, status):
     return box.call(argv, status=status, env=env), log.read_text()
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", STEPS.split())
 def test_a_failed_step_starts_nothing_and_leaves_nothing(box, step):
     box.repository()
     box.write(".env", "KEY=1")

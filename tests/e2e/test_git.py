@@ -13,7 +13,9 @@ def snapshot(box):
 def test_a_commit_has_the_users_identity(any_box):
     any_box.repository()
     assert any_box.run(COMMIT).stderr == ""
-    assert any_box.host("git log -1 --format='%an %ae %s'").stdout == "Tester t@example.org inside\n"
+    assert (
+        any_box.host("git log -1 --format='%an %ae %s'").stdout == "Tester t@example.org inside\n"
+    )
 
 
 def test_init_and_clone_work_and_leave_nothing_to_report(any_box):
@@ -75,7 +77,8 @@ def test_a_token_in_the_settings_stays_outside(any_box):
     any_box.repository()
     any_box.host(
         """git remote add origin https://me:canary@example.org/a.git
-        git config http.extraHeader 'Authorization: canary'; git config --global github.token canary"""
+        git config http.extraHeader 'Authorization: canary'
+        git config --global github.token canary"""
     )
     done = any_box.run("git config -l; cat .git/config; git remote add b https://example.org/b")
     assert "https://example.org/a.git" in done.stdout
@@ -99,8 +102,8 @@ def test_git_works_in_a_linked_work_tree(any_box):
     linked, main = any_box.home / "linked", any_box.work
     script = f"""
         {COMMIT}; git remote add web https://example.org/a.git; test ! -e {main}/file
-        refused 'touch {main}/.git/hooks/pre-commit'; refused 'touch {main}/.git/HEAD'; refused 'rm .git'
-        refused 'touch {main}/.git/worktrees/linked/commondir'"""
+        refused 'touch {main}/.git/hooks/pre-commit'; refused 'touch {main}/.git/HEAD'
+        refused 'rm .git'; refused 'touch {main}/.git/worktrees/linked/commondir'"""
     any_box.run(script, cwd=linked)
     assert any_box.host("git log -1 --format=%s linked; git remote").stdout == "inside\nweb\n"
 

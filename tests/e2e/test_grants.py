@@ -33,7 +33,8 @@ def test_grants_nest_either_way(any_box):
     any_box.write("a/vendor/out/file", "old")
     any_box.write("lock", "old")
     script = """
-        refused 'touch a/vendor/file'; refused 'touch lock'; refused 'rm lock'; refused 'mv a b'; refused 'mv a/vendor a/v'
+        refused 'touch a/vendor/file'; refused 'touch lock'; refused 'rm lock'
+        refused 'mv a b'; refused 'mv a/vendor a/v'
         echo new > a/vendor/out/file; touch a/other"""
     any_box.run(script, "--read", "a/vendor", "--write", "a/vendor/out", "--read", "lock")
     assert (any_box.work / "a/vendor/out/file").read_text() == "new\n"
@@ -95,13 +96,16 @@ def test_a_directory_swapped_for_a_link_during_launches_never_leads_out(any_box)
     assert not any("canary" in text for text in seen)
 
 
-@pytest.mark.parametrize("grant", ["--read=~", "--write=~", "--read=/", "--mode=danger-full-access"])
+@pytest.mark.parametrize(
+    "grant", ["--read=~", "--write=~", "--read=/", "--mode=danger-full-access"]
+)
 def test_the_state_is_hidden_beneath_every_grant(any_box, grant):
     any_box.run("touch ~/cache")
     state, data = any_box.state, any_box.home / ".local/share/durward"
     script = f"""
         test -d {any_box.outside}; ls -A {state}; ls -A {data}
-        refused 'touch {state}/x'; refused 'mv {state} {state}2'; refused 'mv {state.parent} {any_box.home}/moved'"""
+        refused 'touch {state}/x'; refused 'mv {state} {state}2'
+        refused 'mv {state.parent} {any_box.home}/moved'"""
     assert any_box.run(script, grant).stdout == ""
     any_box.durward("verify")
 

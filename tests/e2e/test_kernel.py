@@ -129,7 +129,9 @@ def test_the_filter_refuses_with_an_errno(box, call, expected):
 
 
 @x86_64_only
-@pytest.mark.parametrize("entry", ['"int $0x80" : "=a"(r) : "a"(20)', '"syscall" : "=a"(r) : "a"(0x40000027)'])
+@pytest.mark.parametrize(
+    "entry", ['"int $0x80" : "=a"(r) : "a"(20)', '"syscall" : "=a"(r) : "a"(0x40000027)']
+)
 def test_the_32_bit_and_x32_entries_cannot_skip_the_filter(any_box, entry):
     any_box.write("t.c", f'int main(void) {{ long r; asm volatile({entry} : "rcx", "r11"); }}')
     any_box.host("gcc t.c")
@@ -163,8 +165,12 @@ REACH = """if 1:
     client.send(b"hello")"""
 
 
-@pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM], ids=["stream", "datagram"])
-@pytest.mark.parametrize("place", ["project", "outside/deep/er/still", "project/node_modules/a", "@"])
+@pytest.mark.parametrize(
+    "kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM], ids=["stream", "datagram"]
+)
+@pytest.mark.parametrize(
+    "place", ["project", "outside/deep/er/still", "project/node_modules/a", "@"]
+)
 def test_the_hosts_sockets_receive_nothing(any_box, kind, place):
     name = f"@{any_box.top.name}" if place == "@" else f"{any_box.mkdir(any_box.home / place)}/s"
     with socket.socket(socket.AF_UNIX, kind) as server:

@@ -163,7 +163,9 @@ def test_a_slow_reader_gets_every_byte_of_many_small_writes(box):
         time.sleep(0.01)
     expected = b"".join(b"%d\n" % n for n in range(300_000))
     assert digest.digest() == hashlib.sha256(expected).digest()
-    assert box.durward("artifacts", "last", "stdout", text=False).stdout.endswith(expected[-60_000:])
+    assert box.durward("artifacts", "last", "stdout", text=False).stdout.endswith(
+        expected[-60_000:]
+    )
 
 
 def test_the_outputs_stay_apart_or_keep_their_order(any_box):
@@ -234,7 +236,9 @@ def test_sockets_and_named_pipes_work_as_streams(any_box):
     ours, theirs = socket.socketpair()
     with ours, theirs:
         script = "test -p /dev/stdin; test -p /dev/stdout; tr a b"
-        run = any_box.spawn([any_box.program, "run", "sh", "-ec", script], stdin=theirs, stdout=theirs)
+        run = any_box.spawn(
+            [any_box.program, "run", "sh", "-ec", script], stdin=theirs, stdout=theirs
+        )
         ours.sendall(b"aaa")
         ours.shutdown(socket.SHUT_WR)
         assert (ours.recv(9), run.wait(20)) == (b"bbb", 0)

@@ -87,7 +87,9 @@ def test_a_password_is_not_echoed(terminal):
 
 
 def test_a_resize_reaches_the_command(terminal):
-    terminal.enter("""durward run -- sh -c 'trap "stty size" WINCH; echo go; sleep 60 & wait'""", "go")
+    terminal.enter(
+        """durward run -- sh -c 'trap "stty size" WINCH; echo go; sleep 60 & wait'""", "go"
+    )
     terminal.resize(31, 99)
     terminal.expect("31 99")
 
@@ -165,13 +167,16 @@ def test_a_command_reads_keys_while_its_input_is_a_pipe(terminal):
     terminal.expect("got-key")
 
 
-@pytest.mark.parametrize("request_", [termios.TIOCSTI, termios.TIOCLINUX, 1 << 32 | termios.TIOCSTI])
+@pytest.mark.parametrize(
+    "request_", [termios.TIOCSTI, termios.TIOCLINUX, 1 << 32 | termios.TIOCSTI]
+)
 def test_nothing_can_be_typed_into_the_terminal(terminal, any_box, request_):
     any_box.write(
         "t.py",
         f"""import ctypes
 libc = ctypes.CDLL(None, use_errno=True)
-print({{(libc.ioctl(fd, ctypes.c_ulong({request_}), b"x"), ctypes.get_errno()) for fd in range(3)}})""",
+request = ctypes.c_ulong({request_})
+print({{(libc.ioctl(fd, request, b"x"), ctypes.get_errno()) for fd in range(3)}})""",
     )
     assert terminal.enter("durward run -- python3 t.py") == f"{{(-1, 1)}}\r\n{PROMPT}"
     assert terminal.enter("echo clean").startswith("clean")

@@ -28,7 +28,8 @@ public class Main {
         java.net.InetAddress.getLocalHost();
         java.nio.file.Files.createTempFile("a", "b");
         javax.net.ssl.SSLContext.getDefault();
-        System.out.println(System.getProperty("user.home") + " " + new ProcessBuilder("true").start().waitFor());
+        int status = new ProcessBuilder("true").start().waitFor();
+        System.out.println(System.getProperty("user.home") + " " + status);
     }
 }
 """
@@ -75,5 +76,8 @@ def test_java(any_box):
 
 def test_archives_and_copies_keep_their_modes(any_box):
     any_box.write("dir/file", "text", 0o750)
-    any_box.run("tar --owner=77 -cf a.tar dir; mkdir out; tar xf a.tar -C out; cp -a out/dir copy; diff -r dir copy")
+    any_box.run(
+        """tar --owner=77 -cf a.tar dir; mkdir out; tar xf a.tar -C out
+        cp -a out/dir copy; diff -r dir copy"""
+    )
     assert (any_box.work / "copy/file").stat().st_mode & 0o777 == 0o750

@@ -61,7 +61,10 @@ def test_a_trigger_behind_a_link_is_protected_with_its_link(any_box):
     any_box.repository()
     script = any_box.write("scripts/hook", "mine")
     any_box.host("ln -s ../../scripts/hook .git/hooks/pre-push; ln -s nowhere .envrc")
-    any_box.run("refused 'echo evil > scripts/hook'; refused 'mv scripts s'; refused 'rm .envrc'; touch scripts/other")
+    any_box.run(
+        """refused 'echo evil > scripts/hook'; refused 'mv scripts s'; refused 'rm .envrc'
+        touch scripts/other"""
+    )
     assert script.read_text() == "mine"
 
 
@@ -76,7 +79,8 @@ def test_git_cannot_be_sent_to_other_settings(any_box):
     any_box.repository()
     any_box.host("rm -r .git/hooks")
     script = """
-        refused 'echo ../evil > .git/commondir'; refused 'rm .git/commondir'; refused 'rm .git/config'
+        refused 'echo ../evil > .git/commondir'; refused 'rm .git/commondir'
+        refused 'rm .git/config'
         refused 'mv .git old'; refused 'touch .git/hooks/pre-commit'; refused 'rmdir .git/hooks'"""
     any_box.run(script)
     assert not (any_box.work / ".git/commondir").exists()

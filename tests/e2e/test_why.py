@@ -4,7 +4,9 @@ import shlex
 
 import pytest
 
-PROBE = 'if test -s "$P"; then echo readable; fi; if (: >> "$P") 2>/dev/null; then echo writable; fi'
+PROBE = (
+    'if test -s "$P"; then echo readable; fi; if (: >> "$P") 2>/dev/null; then echo writable; fi'
+)
 
 CASES = [
     ("file", "workspace"),
@@ -39,7 +41,9 @@ def test_the_verdict_is_what_a_command_finds(project, path, rule):
     assert (verdict["readable"], verdict["writable"]) == really(project, path)
 
 
-@pytest.mark.parametrize("path", [".env", ".envrc", ".git/hooks/pre-commit", "../outside/file", "link"])
+@pytest.mark.parametrize(
+    "path", [".env", ".envrc", ".git/hooks/pre-commit", "../outside/file", "link"]
+)
 def test_the_remedy_allows_it(project, path):
     (verdict,) = project.json("why", path)
     flags = shlex.split(verdict["remedy"].split(" or ")[-1])
@@ -48,7 +52,9 @@ def test_the_remedy_allows_it(project, path):
 
 
 def test_it_takes_the_options_of_run(project):
-    assert project.json("why", "--mode", "read-only", "file")[0]["remedy"] == "--mode workspace-write"
+    assert (
+        project.json("why", "--mode", "read-only", "file")[0]["remedy"] == "--mode workspace-write"
+    )
     assert project.json("why", "--hide", "f*", "file")[0]["rule"] == "hide"
 
 
