@@ -168,7 +168,7 @@ const char *mask_text(struct arena *arena, const struct strings *literals, const
 	scoped(buf) struct buf out = { 0 };
 
 	if (!holds_secret(literals, span_of(text)))
-		return text;
+		return arena_strdup(arena, text);
 	masker_add(&masker, span_of(text), &out);
 	masker_finish(&masker, &out);
 	return buf_keep(arena, &out);
@@ -220,7 +220,7 @@ static struct json_object *mask_value(struct arena *arena, const struct strings 
 		const char *text = json_object_get_string(value);
 		const char *masked = named_secret ? MASK : mask_text(arena, literals, text);
 
-		return masked == text ? json_object_get(value) : json_text(masked);
+		return strcmp(masked, text) == 0 ? json_object_get(value) : json_text(masked);
 	}
 	if (json_object_is_type(value, json_type_array))
 		return mask_array(arena, literals, value);

@@ -29,7 +29,6 @@ void release_masker(struct masker *masker);
  */
 size_t mask_widen_gap(struct span *before, struct span *after);
 
-/* Returns text itself if it holds no secret. */
 const char *mask_text(struct arena *arena, const struct strings *literals, const char *text);
 
 /* A masked copy. Names count too: {"API_KEY": "x"} and ["--password", "x"] lose their x. */

@@ -35,6 +35,17 @@ bool signal_asks_to_end(int signal)
 	       sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
 }
 
+int signals_waiting_to_end(void)
+{
+	sigset_t waiting;
+
+	sigpending(&waiting);
+	array_each(signal, heard)
+		if (sigismember(&waiting, *signal) && signal_asks_to_end(*signal))
+			return *signal;
+	return 0;
+}
+
 void signals_give_back(void)
 {
 	sigset_t set;

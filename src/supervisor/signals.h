@@ -15,6 +15,9 @@ void signals_give_back(void);
 /* Whether the signal is one that ends a program, and the caller has not set it to be ignored. */
 bool signal_asks_to_end(int signal);
 
+/* Such a signal that has come and is waiting, or 0. */
+int signals_waiting_to_end(void);
+
 /* Stops this process, or its whole group, as Ctrl-Z would. Returns when it is continued. */
 void signals_suspend(bool whole_group);
 

@@ -162,6 +162,11 @@ static int start(struct supervision *run, const struct options *options, const s
 	    make_cgroup(run, &launch.signal_mask, err) < 0 || launch_cage(run, &launch, err) < 0 ||
 	    build_cage(run, argv, err) < 0 || open_record(run, err) < 0 || announce(run, err) < 0)
 		return -1;
+	/* As after Ctrl-C during a long wait for the store. */
+	if ((run->end.signal = signals_waiting_to_end())) {
+		ending_decide(run, OUTCOME_SIGNALLED, NULL);
+		return fail(err, ERR_CONFLICT, "the launch was interrupted");
+	}
 	watch_prepare(run);
 	if (record_confinement(run, err) < 0 || cage_start(&run->cage, err) < 0)
 		return -1;

@@ -39,6 +39,12 @@ def test_a_failed_step_starts_nothing_and_leaves_nothing(box, step):
         assert sorted(box.work.rglob("*")) == before
 
 
+def test_a_signal_during_the_launch_starts_nothing(box):
+    trace(box, "--inject=socketpair:signal=TERM", status=143)
+    assert not (box.work / "started").exists()
+    assert (box.show()["outcome"], box.show()["startedAt"]) == ("signalled", None)
+
+
 def test_a_failed_set_up_is_on_the_record_as_such(box):
     done, _ = trace(box, "--inject=pivot_root:error=EIO", status=125)
     assert "cannot move into the cage's root" in done.stderr
