@@ -189,6 +189,19 @@ def test_the_hosts_sockets_receive_nothing(any_box, kind, place):
         assert take()
 
 
+def test_a_socket_opened_after_the_launch_is_refused_or_the_gap_is_recorded(any_box):
+    name = any_box.outside / "s"
+    script = f'read x; python3 -c "$REACH" {int(socket.SOCK_STREAM)} {name}'
+    run = any_box.start(script, "--read", any_box.outside, "--env", f"REACH={REACH}")
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(name))
+        name.chmod(0o777)
+        server.listen()
+        run.communicate("\n")
+    gaps = any_box.show()["confinement"]["gaps"]
+    assert (run.returncode == 0) == any("socket" in gap for gap in gaps)
+
+
 def test_a_socket_cannot_be_granted(box):
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(box.outside / "s"))
