@@ -11,6 +11,7 @@ base = declare_dependency(
       'id.c',
       'list.c',
       'path.c',
+      'processors.c',
       'text.c',
       'trail.c',
       'units.c',

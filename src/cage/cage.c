@@ -4,30 +4,17 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
+#include "base/processors.h"
 #include "base/scoped.h"
 #include "cage/handover.h"
 #include "cage/init.h"
 #include "cage/namespaces.h"
 
-/*
- * A child should run beside its parent, but in a virtual machine the kernel takes an idle processor
- * for one that is not to be had. pid 1 undoes this once it has its plan.
- */
-static void send_to_other_processor(pid_t pid, cpu_set_t others)
-{
-	int own = sched_getcpu();
-
-	if (own < 0)
-		return;
-	CPU_CLR((size_t)own, &others);
-	sched_setaffinity(pid, sizeof(others), &others);
-}
-
 int cage_launch(const struct launch *launch, struct cage *out, struct error *err)
 {
 	int channel[2], starter[2];
 	struct identity outside;
-	cpu_set_t processors;
+	cpu_set_t processors, others;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
 		return fail_errno(err, "cannot make a socket pair");
@@ -38,13 +25,15 @@ int cage_launch(const struct launch *launch, struct cage *out, struct error *err
 	out->starter = starter[1];
 	scoped(fd) int inner_starter = starter[0];
 
-	bool has_processors = sched_getaffinity(0, sizeof(processors), &processors) == 0;
+	bool has_processors = processors_other(&others) &&
+			      sched_getaffinity(0, sizeof(processors), &processors) == 0;
 	pid_t pid = namespaces_fork(&out->pidfd, &outside, err);
 	if (pid == 0)
 		init_main(launch, &outside, has_processors ? &processors : NULL, inner_channel,
 			  inner_starter);
+	/* pid 1 undoes this once it has its plan. */
 	if (pid > 0 && has_processors)
-		send_to_other_processor(pid, processors);
+		sched_setaffinity(pid, sizeof(others), &others);
 	return pid < 0 ? -1 : 0;
 }
 

@@ -107,15 +107,15 @@ static int create_run(struct record *record, const struct run_intent *intent, st
 	return ledger_commit(&ledger, err);
 }
 
-int record_open(const char *state, const struct run_intent *intent, struct record **out,
+int record_open(struct store *store, const struct run_intent *intent, struct record **out,
 		struct error *err)
 {
 	scoped(record) struct record *record = must_have(malloc(sizeof(*record)));
 
-	*record = (struct record){ .id = intent->id, .doorbell = -1 };
+	*record = (struct record){ .store = store, .id = intent->id, .doorbell = -1 };
 	if (intent->secrets)
 		record->literals = mask_literals(&record->arena, intent->secrets);
-	if (store_open(state, true, &record->store, err) < 0 || create_run(record, intent, err) < 0)
+	if (create_run(record, intent, err) < 0)
 		return -1;
 	*out = record;
 	record = NULL;

@@ -13,6 +13,7 @@
 #include "codec/json.h"
 
 struct record;
+struct store;
 
 struct run_intent {
 	struct id id;
@@ -72,10 +73,10 @@ const char *request_name(enum request request);
 enum request request_find(const char *name);
 
 /*
- * Opens the store in the state directory, making it if need be, and records the run as preparing.
+ * Takes over the store, and records the run in it as preparing.
  * The run counts as alive while the doorbell is open, so a child that does not exec must close it.
  */
-int record_open(const char *state, const struct run_intent *intent, struct record **out,
+int record_open(struct store *store, const struct run_intent *intent, struct record **out,
 		struct error *err);
 
 /* Returns 1 if the cage stands, 0 if it is still being built, or -1. It is asked under the store's

@@ -18,6 +18,7 @@ struct supervision {
 	struct cgroup cgroup;
 	struct lease lease;
 	struct cage cage;
+	struct store *store; /* until the record has it */
 	struct record *record;
 	struct streams streams;
 	struct notices notices; /* to be recorded and told when the run has ended */

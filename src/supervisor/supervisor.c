@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cage/system.h"
 #include "manifest/describe.h"
+#include "store/store.h"
 #include "supervisor/run.h"
 #include "supervisor/signals.h"
 
@@ -15,6 +16,7 @@ static void release_supervision(struct supervision *run)
 	release_streams(&run->streams);
 	watch_release(run);
 	release_record(&run->record);
+	release_store(&run->store);
 	release_cage(&run->cage);
 	release_cgroup(&run->cgroup);
 	release_fd(&run->signals);
@@ -54,6 +56,7 @@ static int launch_cage(struct supervision *run, struct launch *launch, struct er
 	return cage_launch(launch, &run->cage, err);
 }
 
+/* The store is opened before the survey, which can use both processors once the mounts are made. */
 static int build_cage(struct supervision *run, const struct strings *argv, struct error *err)
 {
 	struct manifest *manifest = &run->manifest;
@@ -62,6 +65,7 @@ static int build_cage(struct supervision *run, const struct strings *argv, struc
 	if (manifest_grant(run->arena, manifest, err) < 0 ||
 	    manifest_make_dirs(manifest, err) < 0 ||
 	    cage_mount(&run->cage, &manifest->plan, err) < 0 ||
+	    store_open(manifest->places.state, true, &run->store, err) < 0 ||
 	    manifest_finish(run->arena, manifest, argv, &secrets, err) < 0 ||
 	    lease_take(run->arena, manifest->places.state, manifest->id.text, &manifest->defaults,
 		       &run->lease, err) < 0)
@@ -88,7 +92,10 @@ static int open_record(struct supervision *run, struct error *err)
 		.policy_hash = describe_policy(),
 	};
 
-	return record_open(manifest->places.state, &intent, &run->record, err);
+	struct store *store = run->store;
+
+	run->store = NULL;
+	return record_open(store, &intent, &run->record, err);
 }
 
 /* What the user should know before the command starts, not after. */

@@ -1,12 +1,15 @@
 #include "workspace/survey.h"
 
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/vfs.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/processors.h"
 #include "codec/digest.h"
 #include "workspace/names.h"
 
@@ -18,13 +21,21 @@ enum {
 };
 
 enum {
-	EFFORT_OF_OPENING = 30
+	EFFORT_OF_OPENING = 30,
+	BATCH_MAX = 2048,
 };
 
 struct stop {
 	const char *path; /* below the root */
 	int depth;
 	bool in_dependency, in_git;
+};
+
+/* A stop, and what one stat found there. */
+struct sight {
+	struct stop stop;
+	struct stat st;
+	int errnum;
 };
 
 struct tour {
@@ -38,6 +49,7 @@ struct tour {
 	struct {
 		LIST_OF(struct stop);
 	} stops;
+	struct sight *batch;
 };
 
 static const char *absolute(struct tour *tour, const char *path)
@@ -170,14 +182,38 @@ static bool is_kernels(struct tour *tour, const char *path, const struct stat *s
 	return false;
 }
 
-static int visit(struct tour *tour, const struct stop *stop, struct error *err)
+/* Runs on any thread. */
+static void look(void *context, size_t index)
 {
+	const struct tour *tour = context;
+	struct sight *sight = &tour->batch[index];
+	const char *path = *sight->stop.path ? sight->stop.path : ".";
+
+	sight->errnum = fstatat(tour->root, path, &sight->st, AT_SYMLINK_NOFOLLOW) < 0 ? errno : 0;
+}
+
+/* These calls are nearly all the cost of surveying a large tree that has not changed. */
+static size_t take_batch(struct tour *tour)
+{
+	size_t count = MIN(tour->stops.count, BATCH_MAX);
+
+	tour->batch = must_have(realloc(tour->batch, count * sizeof(*tour->batch)));
+	for (size_t i = 0; i < count; i++)
+		tour->batch[i].stop = tour->stops.items[--tour->stops.count];
+	processors_share(count, look, tour);
+	return count;
+}
+
+static int visit(struct tour *tour, const struct sight *sight, struct error *err)
+{
+	const struct stop *stop = &sight->stop;
 	const char *path = *stop->path ? stop->path : ".";
 	scoped(buf) struct buf listed = { 0 };
+	struct stat st = sight->st;
 	struct span notes;
-	struct stat st;
 
-	if (fstatat(tour->root, path, &st, AT_SYMLINK_NOFOLLOW) == 0) {
+	errno = sight->errnum;
+	if (!errno) {
 		if (is_kernels(tour, path, &st) || is_locked(tour, path, &st)) {
 			list_add(tour->arena, &tour->survey->barred, absolute(tour, stop->path));
 			return 0;
@@ -221,17 +257,18 @@ int survey_take(struct arena *arena, const struct survey_scope *scope, struct su
 	if (root < 0)
 		return fail_errno(err, "cannot open %s", scope->root);
 	list_add(&tour.scratch, &tour.stops, (struct stop){ "" });
-	for (int count = 1; result == 0 && tour.stops.count; count++) {
-		struct stop stop = tour.stops.items[--tour.stops.count];
+	for (size_t count = 0; result == 0 && tour.stops.count;) {
+		size_t taken = take_batch(&tour);
 
 		/* After a run there is no limit: an agent could pass it on purpose. */
-		if (count > SURVEY_DIRECTORIES_MAX && !scope->since)
+		if ((count += taken) > SURVEY_DIRECTORIES_MAX && !scope->since)
 			result = fail(err, ERR_LIMIT,
 				      "%s has more than %d directories; choose a part of it",
 				      scope->root, SURVEY_DIRECTORIES_MAX);
-		else
-			result = visit(&tour, &stop, err);
+		for (size_t i = 0; result == 0 && i < taken; i++)
+			result = visit(&tour, &tour.batch[i], err);
 	}
+	free(tour.batch);
 	release_arena(&tour.scratch);
 	return result;
 }

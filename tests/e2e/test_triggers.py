@@ -263,6 +263,13 @@ def test_a_remote_that_leads_to_an_unchecked_place_is_not_carried(box):
     box.host("git config remote.origin.url", status=1)
 
 
+def test_a_wide_tree_is_checked_whole_also_from_memory(box):
+    box.host("seq 3000 | xargs mkdir; echo mine > 1500/.envrc; sleep 0.05")
+    for number in [1, 2999]:
+        box.run(f"refused 'touch 1500/.envrc'; echo evil > {number}/.envrc")
+        assert [path.parent.name for path in box.work.glob("*/.envrc")] == ["1500"]
+
+
 def test_a_long_run_has_all_its_dependencies_searched(box):
     box.host("git init -q vendor/acme/lib")
     done = box.run("echo evil > vendor/acme/lib/.git/hooks/pre-commit; sleep 2.1")

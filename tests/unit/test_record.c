@@ -23,7 +23,9 @@ static struct record *open_run(void)
 	struct record *record = NULL;
 
 	json_set(manifest, "command", json_texts(&command));
-	assert_ok(record_open(state_dir, &intent, &record, &err));
+	struct store *own;
+	assert_ok(store_open(state_dir, true, &own, &err));
+	assert_ok(record_open(own, &intent, &record, &err));
 	if (!store)
 		assert_ok(store_open(state_dir, false, &store, &err));
 	id = arena_strdup(&arena, intent.id.text);
