@@ -1,5 +1,6 @@
 #include "cage/guards.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -13,7 +14,7 @@
 #define SEALED_DIR MASKS "/sealed"
 #define SHADOWS MASKS "/shadows"
 
-/* Some programs save by removing a file and making it again. That takes no longer than this. */
+/* Some programs save by removing a file and making it again. That is done within this time. */
 enum {
 	SAVE_MS = 200
 };
@@ -24,6 +25,7 @@ struct guard_state {
 	const char *link; /* the symlink that a redirect shows */
 	uint64_t mount_id;
 	int64_t gone_since_ms; /* 0 while its file is there */
+	bool was_missed;
 };
 
 struct mount_state {
@@ -49,7 +51,7 @@ static bool is_gone(int cause)
 	return cause == ENOENT || cause == ENOTDIR || cause == ELOOP;
 }
 
-static int watch_single_file(struct arena *arena, const struct mount *mount,
+static int watch_single_file(struct arena *arena, int root, const struct mount *mount,
 			     struct mount_state *state)
 {
 	state->host_dir = open_exact(path_parent(arena, mount->source), O_RDONLY | O_DIRECTORY);
@@ -57,7 +59,9 @@ static int watch_single_file(struct arena *arena, const struct mount *mount,
 		return errno == EACCES ? 0 : -1;
 	if (watch_names(state->host_dir) < 0)
 		return -1;
-	return lstat(mount->source, &state->file);
+	/* It may have been replaced since it was mounted. */
+	kill(getpid(), SIGIO);
+	return fstatat(root, mount->path + 1, &state->file, AT_SYMLINK_NOFOLLOW);
 }
 
 int guards_prepare(struct arena *arena, const struct plan *plan, int root, struct guards *out,
@@ -84,7 +88,8 @@ int guards_prepare(struct arena *arena, const struct plan *plan, int root, struc
 		const struct mount *mount = &plan->mounts.items[i];
 
 		out->mounts[i] = (struct mount_state){ .shadow = -1, .host_dir = -1 };
-		if (mount->single_file && watch_single_file(arena, mount, &out->mounts[i]) < 0)
+		if (mount->single_file &&
+		    watch_single_file(arena, root, mount, &out->mounts[i]) < 0)
 			return fail_errno(err, "cannot watch %s", mount->source);
 	}
 	return 0;
@@ -194,7 +199,13 @@ static int find_bare(struct guards *guards, size_t index, int *file, struct stat
 	}
 	if (*file < 0 || describe(*file, st) < 0)
 		return fail_errno(err, "cannot look at %s", guards->plan->guards.items[index].path);
-	return !(st->stx_attributes & STATX_ATTR_MOUNT_ROOT) || st->stx_mnt_id != state->mount_id;
+	bool is_bare =
+		!(st->stx_attributes & STATX_ATTR_MOUNT_ROOT) || st->stx_mnt_id != state->mount_id;
+
+	if (is_bare && state->gone_since_ms)
+		state->was_missed = clock_steady_ms() - state->gone_since_ms > SAVE_MS;
+	state->gone_since_ms = 0;
+	return is_bare;
 }
 
 /* What the guard shows in place of the file, or NULL for the file itself. */
@@ -227,11 +238,10 @@ int guards_restore(struct guards *guards, size_t index, struct error *err)
 		return guards_restore(guards, index, err);
 	if (tree < 0 || describe(tree, &st) < 0)
 		return fail_errno(err, "cannot protect %s", guard->path);
-	bool was_missed =
-		state->gone_since_ms && clock_steady_ms() - state->gone_since_ms > SAVE_MS;
+	bool was_missed = state->was_missed;
 
 	state->mount_id = st.stx_mnt_id;
-	state->gone_since_ms = 0;
+	state->was_missed = false;
 	return was_missed ? GUARD_ON_NEW_FILE : GUARD_ON_SAVED_FILE;
 }
 

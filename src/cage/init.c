@@ -136,17 +136,13 @@ static int build(struct init *init, const struct identity *outside, struct error
 	if (root < 0 || finish_root(init, root, err) < 0 || command_open_terminal(setup, err) < 0)
 		return -1;
 
-	/* vfork() copies no memory. This process then sleeps until the command is executed. */
-	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-	pid_t command = launch->cgroup->version ? cgroup_fork(launch->cgroup, err) : vfork();
-	if (command == 0)
+	/* Not vfork(), which is quicker: the guards need keeping while the command waits to start.
+	 */
+	init->command = cgroup_fork(launch->cgroup, err);
+	if (init->command == 0)
 		command_main(setup);
-	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-	if (command < 0)
-		return launch->cgroup->version ? -1 : fail_errno(err, "cannot start the command");
-	init->command = command;
 	command_let_go(setup);
-	return 0;
+	return init->command < 0 ? -1 : 0;
 }
 
 static int keep_guards(struct init *init, struct error *err)

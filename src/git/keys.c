@@ -71,6 +71,14 @@ const char *git_address_without_login(struct arena *arena, const char *address)
 	return at ? arena_printf(arena, "%.*s%s", (int)(host - address), address, at + 1) : address;
 }
 
+bool git_config_has_login(struct arena *arena, const struct git_config *config)
+{
+	list_each(setting, config)
+		if (git_address_without_login(arena, setting->value) != setting->value)
+			return true;
+	return false;
+}
+
 const char *git_config_without_secrets(struct arena *arena, const struct git_config *config)
 {
 	scoped(buf) struct buf text = { 0 };

@@ -24,6 +24,8 @@ bool git_address_is_plain(const char *address, const char **local);
 /* https://user:token@host/path without the user and the token. */
 const char *git_address_without_login(struct arena *arena, const char *address);
 
+bool git_config_has_login(struct arena *arena, const struct git_config *config);
+
 /* The settings as text, without passwords and tokens, and without comments, which may hold some. */
 const char *git_config_without_secrets(struct arena *arena, const struct git_config *config);
 

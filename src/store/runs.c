@@ -120,7 +120,7 @@ int runs_get(struct store *store, struct arena *arena, const char *id, struct ru
 	if (select_runs(store, arena, "WHERE id = $1", VALUES(value_text(id)), &found, err) < 0)
 		return -1;
 	if (!found.count)
-		return fail(err, ERR_NOT_FOUND, "%s is no longer in the record", id);
+		return fail(err, ERR_NOT_FOUND, "%s has been removed from the record", id);
 	*out = found.items[0];
 	return 0;
 }

@@ -1,16 +1,26 @@
 #include "supervisor/terminal.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
 #include "base/scoped.h"
 
-/* A shell tells a job that is running nothing when it brings it to the foreground. */
-static const struct timeval recheck_interval = { 0, 100000 };
+enum {
+	RECHECK_MS_MAX = 100
+};
+
+/* Nothing tells when a job that is running comes to the foreground, or when a line has been read.
+ */
+static void recheck_later(struct terminal *terminal)
+{
+	terminal->recheck_ms = MIN(terminal->recheck_ms * 2 + 1, RECHECK_MS_MAX);
+	evtimer_add(terminal->recheck, &((struct timeval){ 0, terminal->recheck_ms * 1000L }));
+}
 
 static unsigned device_of(int fd)
 {
@@ -65,7 +75,7 @@ void terminal_return(struct terminal *terminal)
 	if (!terminal->wants_keys || terminal->is_raw || !terminal->keys.running)
 		return;
 	if (!in_foreground(terminal) || tcgetattr(terminal->outer, &terminal->kept) < 0) {
-		evtimer_add(terminal->recheck, &recheck_interval);
+		recheck_later(terminal);
 		return;
 	}
 	struct termios raw = terminal->kept;
@@ -103,15 +113,28 @@ static void on_recheck(evutil_socket_t fd, short what, void *context)
 	relay_resume(&terminal->keys);
 }
 
-/* Not while another program, such as a pager, has set the terminal up for itself. */
+static bool has_unread_line(const struct terminal *terminal)
+{
+	scoped(fd) int slave =
+		ioctl(terminal->master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+
+	return poll(&(struct pollfd){ slave, POLLIN }, 1, 0) > 0;
+}
+
 static bool may_read(const struct terminal *terminal)
 {
 	struct termios now;
 
 	if (!in_foreground(terminal))
 		return false;
-	return terminal->is_raw || tcgetattr(terminal->outer, &now) < 0 ||
-	       (terminal->is_input && !terminal->wants_keys && (now.c_lflag & ICANON));
+	if (terminal->is_raw || tcgetattr(terminal->outer, &now) < 0)
+		return true;
+	/* Another program of the pipeline, such as a pager, may be the one that is typed to. */
+	if (terminal->wants_keys || !(now.c_lflag & ICANON) ||
+	    !(terminal->is_input || (terminal->prompts && (now.c_lflag & ECHO))))
+		return false;
+	/* One line at a time, or a single read would take them all. */
+	return !has_unread_line(terminal);
 }
 
 static int signal_among(const struct terminal *terminal, const char *keys, size_t count)
@@ -128,10 +151,11 @@ static ssize_t read_keys(void *context, int fd, char *data, size_t size)
 
 	if (!may_read(terminal)) {
 		relay_hold(&terminal->keys);
-		evtimer_add(terminal->recheck, &recheck_interval);
+		recheck_later(terminal);
 		errno = EAGAIN;
 		return -1;
 	}
+	terminal->recheck_ms = 0;
 	ssize_t got = read(fd, data, size);
 	if (got < 0 || tcgetattr(terminal->master, &inner) < 0)
 		return got;
@@ -173,6 +197,7 @@ static ssize_t read_screen(void *context, int fd, char *data, size_t size)
 	if (got <= 0)
 		return got;
 	memmove(data, data + 1, (size_t)--got);
+	terminal->prompts = data[got - 1] != '\n';
 	if (tcgetattr(terminal->outer, &outer) == 0 && (outer.c_oflag & OPOST) &&
 	    (outer.c_oflag & ONLCR))
 		return (ssize_t)drop_returns(data, (size_t)got);

@@ -18,6 +18,8 @@ struct terminal {
 	bool shares_output; /* the next program of a pipeline may write there too */
 	bool wants_keys;    /* the command has changed its settings */
 	bool is_raw;	    /* the caller's terminal passes on every key */
+	bool prompts;	    /* what the command showed last did not end its line */
+	int recheck_ms;
 	bool was_changed;
 	int typed_signal;    /* what the last keys stand for, if they came raw; or 0 */
 	struct termios kept; /* its settings otherwise */

@@ -21,7 +21,9 @@ struct custody {
 	struct strings absent;	/* triggers that settings name, but that did not exist */
 	struct strings secrets; /* the files hidden as secrets */
 
-	struct strings tracked; /* those of such a name that git tracks, and that are shown */
+	struct strings tracked;	  /* those of such a name that git tracks, and that are shown */
+	struct strings prints;	  /* of the user's own triggers; sorted */
+	struct strings hook_dirs; /* that the user's global settings name in every work tree */
 	/* Three lists in step. */
 	struct strings configs;	  /* git's settings files that the cage has copies of */
 	struct strings originals; /* their text at launch */

@@ -147,5 +147,6 @@ int defaults_plan(struct arena *arena, const struct defaults_request *request, s
 	strings_sort(&custody->kept);
 	strings_sort(&custody->links);
 	strings_sort(&custody->tracked);
+	strings_sort(&custody->prints);
 	return 0;
 }

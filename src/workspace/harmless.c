@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/glob.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "codec/json.h"
 
@@ -111,31 +110,6 @@ bool harmless_json(const char *path, const char *key_patterns)
 	return json_decode(buf_span(&strict), &settings, &ignored) == 0 &&
 	       json_object_is_type(settings, json_type_object) &&
 	       keys_match(settings, key_patterns);
-}
-
-bool harmless_as_copy(const char *path, const char *original)
-{
-	scoped(arena) struct arena arena = { 0 };
-	struct span text, original_text;
-	struct stat st, original_st;
-	struct error ignored;
-
-	if (lstat(path, &st) < 0 || lstat(original, &original_st) < 0 ||
-	    (st.st_mode & (S_IFMT | S_IXUSR)) != (original_st.st_mode & (S_IFMT | S_IXUSR)))
-		return false;
-	if (!S_ISDIR(st.st_mode))
-		return S_ISREG(st.st_mode) && st.st_size == original_st.st_size &&
-		       file_read(&arena, AT_FDCWD, path, SETTINGS_MAX, &text, &ignored) == 0 &&
-		       file_read(&arena, AT_FDCWD, original, text.size, &original_text, &ignored) ==
-			       0 &&
-		       text.size == original_text.size &&
-		       memcmp(text.data, original_text.data, text.size) == 0;
-	scoped(dir) DIR *dir = opendir(path);
-	for (struct dirent *entry; dir && (entry = dir_next(dir));)
-		if (!harmless_as_copy(path_join(&arena, path, entry->d_name),
-				      path_join(&arena, original, entry->d_name)))
-			return false;
-	return dir;
 }
 
 bool harmless_rebase(const char *path)

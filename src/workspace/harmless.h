@@ -9,8 +9,5 @@ bool harmless_if_empty(const char *path);
 /* JSON, with comments as editors allow them, whose top-level keys all match the patterns. */
 bool harmless_json(const char *path, const char *key_patterns);
 
-/* The same bytes as the original; for a directory, nothing but what the original has. */
-bool harmless_as_copy(const char *path, const char *original);
-
 /* The steps of a rebase, none of which runs a command. */
 bool harmless_rebase(const char *path);

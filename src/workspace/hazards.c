@@ -9,15 +9,7 @@
 #include "git/keys.h"
 #include "git/layout.h"
 #include "workspace/harmless.h"
-
-/* As in a new clone or work tree of the user's own repository. */
-static bool is_users_copy(const struct custody *custody, const char *path)
-{
-	list_each(kept, &custody->kept)
-		if (strcmp(path_name(*kept), path_name(path)) == 0 && harmless_as_copy(path, *kept))
-			return true;
-	return false;
-}
+#include "workspace/prints.h"
 
 static void add(struct hazards *hazards, const char *path, const char *reason)
 {
@@ -57,7 +49,8 @@ static const char *reach(struct hazards *hazards, const char *path, const struct
 void hazards_in_trigger(struct hazards *hazards, const struct trigger *trigger, const char *path)
 {
 	path = reach(hazards, path, trigger->rule);
-	if (path && !trigger_is_harmless(trigger, path) && !is_users_copy(hazards->custody, path))
+	if (path && !trigger_is_harmless(trigger, path) &&
+	    !prints_cover(&hazards->custody->prints, path))
 		add(hazards, path, trigger->rule->reason);
 }
 
@@ -154,7 +147,7 @@ static void inspect_hooks(struct hazards *hazards, const char *hooks)
 {
 	const char *path = reach(hazards, hooks, &rule_git_hooks);
 
-	if (path && is_users_copy(hazards->custody, path))
+	if (path && prints_cover(&hazards->custody->prints, path))
 		return;
 	scoped(dir) DIR *dir = path ? opendir(path) : NULL;
 
@@ -240,6 +233,9 @@ void hazards_in_repo(struct hazards *hazards, const struct repo *repo)
 	inspect_hooks(hazards, path_join(arena, common_dir, "hooks"));
 	if (repo->top && common_dir != git_dir)
 		inspect_named_hooks(hazards, common_dir, repo->top);
+	list_each(hooks, &hazards->custody->hook_dirs)
+		if (repo->top && access(path_join(arena, repo->top, *hooks), F_OK) == 0)
+			inspect_hooks(hazards, path_join(arena, repo->top, *hooks));
 	inspect_remotes(hazards, path_join(arena, common_dir, "remotes"));
 	inspect_remotes(hazards, path_join(arena, common_dir, "branches"));
 	inspect_rebase(hazards, git_dir);

@@ -27,6 +27,7 @@ static const struct {
 	{ 'a', offsetof(struct custody, absent) },  { 's', offsetof(struct custody, secrets) },
 	{ 'f', offsetof(struct custody, configs) }, { 'o', offsetof(struct custody, originals) },
 	{ 'c', offsetof(struct custody, copies) },  { 'x', offsetof(struct custody, tracked) },
+	{ 'p', offsetof(struct custody, prints) },  { 'g', offsetof(struct custody, hook_dirs) },
 };
 
 enum {

@@ -17,6 +17,7 @@ workspace = declare_dependency(
       'memo.c',
       'names.c',
       'placeholder.c',
+      'prints.c',
       'protect.c',
       'repos.c',
       'settle.c',

@@ -1,4 +1,5 @@
 /* Which of a writable tree's files a cage cannot change. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -10,6 +11,7 @@
 #include "git/layout.h"
 #include "workspace/hazards.h"
 #include "workspace/planner.h"
+#include "workspace/prints.h"
 
 static const struct rule other_tree = { "git-other-tree", "it belongs to another work tree" };
 
@@ -87,6 +89,9 @@ static void protect(struct planner *planner, const char *path, const struct rule
 			list_add(planner->arena, &planner->out->custody.kept, file);
 	} else if (keep(planner, file, guard)) {
 		walk_tree(planner->arena, file, protect_inside, &insides);
+		/* A clone does not copy what is in .git. */
+		if (!strstr(file, "/.git/"))
+			prints_take(planner->arena, file, &planner->out->custody.prints);
 	}
 }
 
@@ -123,6 +128,9 @@ void protect_home(struct planner *planner)
 		protect_in_home(planner,
 				path_join(planner->arena, planner->request->home, trigger->path),
 				trigger->rule);
+	const char *hooks = git_config_get(&planner->user.config, "core.hookspath");
+	if (hooks && !strchr("/~", *hooks))
+		list_add(planner->arena, &planner->out->custody.hook_dirs, hooks);
 	list_each(file, &planner->user.files)
 		protect_in_home(planner, *file, &rule_git_config);
 }
@@ -192,6 +200,20 @@ void protect_from_above(struct planner *planner, const char *root)
 }
 
 /*
+ * A way from the directory to target that names each directory above it, and so leads nowhere from
+ * any other place. `cp -a` copies the link, and the copy must not share the original's settings.
+ */
+static const char *way_from(struct arena *arena, const char *dir, const char *target)
+{
+	scoped(buf) struct buf way = { 0 };
+
+	for (; strlen(dir) > 1; dir = path_parent(arena, dir))
+		buf_printf(&way, "../%s/../", path_name(dir));
+	buf_puts(&way, target + 1);
+	return way.size < PATH_MAX / 2 ? buf_keep(arena, &way) : target;
+}
+
+/*
  * Git replaces its settings by renaming, which a read-only file would stop. It does follow a
  * symlink, so the cage is shown one that leads to a copy.
  */
@@ -203,7 +225,10 @@ static void give_copy(struct planner *planner, const char *path, const struct gi
 	const char *copy = arena_printf(arena, CUSTODY_COPIES "/%zu", custody->configs.count);
 
 	if (!file || !plan_shares_writable(planner->plan, file) ||
-	    !keep(planner, file, (struct guard){ GUARD_REDIRECT, path, copy, &rule_git_config }))
+	    !keep(planner, file,
+		  (struct guard){ GUARD_REDIRECT, path,
+				  way_from(arena, path_parent(arena, file), copy),
+				  &rule_git_config }))
 		return;
 	list_add(arena, &custody->configs, file);
 	list_add(arena, &custody->originals, config->text.data);
@@ -292,10 +317,17 @@ static bool needs_guards(struct planner *planner, const struct repo *repo)
 	const struct custody nothing_kept = { .roots = planner->out->custody.roots,
 					      .homes = planner->out->custody.homes };
 	struct hazards hazards = { planner->arena, &nothing_kept };
+	struct git_config config;
+	struct error ignored;
 
-	if (!repo->near)
-		hazards_in_repo(&hazards, repo);
-	return repo->near || hazards.count;
+	if (repo->near)
+		return true;
+	hazards_in_repo(&hazards, repo);
+	return hazards.count ||
+	       (repo->git_dir &&
+		git_config_read(planner->arena, path_join(planner->arena, repo->git_dir, "config"),
+				&config, &ignored) == 0 &&
+		git_config_has_login(planner->arena, &config));
 }
 
 void protect_repos(struct planner *planner, const struct repos *repos)
@@ -303,6 +335,9 @@ void protect_repos(struct planner *planner, const struct repos *repos)
 	struct arena *arena = planner->arena;
 
 	list_each(repo, repos) {
+		const char *top = repo->top ? repo->top : repo->git_dir;
+
+		protect_settings(planner, &planner->user.config, NULL, top);
 		if (!needs_guards(planner, repo))
 			continue;
 		const char *pointer = repo->top ? path_join(arena, repo->top, ".git") : NULL;
@@ -313,8 +348,6 @@ void protect_repos(struct planner *planner, const struct repos *repos)
 		plan_guard(arena, planner->plan,
 			   (struct guard){ GUARD_PIN, repo->git_dir, .rule = &rule_git_pointer });
 		const char *git_dir = claim(planner, repo->git_dir);
-		const char *top = repo->top ? repo->top : repo->git_dir;
-		protect_settings(planner, &planner->user.config, NULL, top);
 		if (repo->top && git_common_dir_of(arena, repo->git_dir))
 			protect_settings_of(planner, repo->git_dir, top);
 		if (git_dir) {

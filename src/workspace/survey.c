@@ -91,7 +91,8 @@ static int list_directory(struct tour *tour, const struct stop *stop, struct buf
 /* Among dependencies, only a repository that was made or set up during the run is of interest. */
 static bool is_new_repository(struct tour *tour, const struct stop *stop, const char *name)
 {
-	static const char *const parts[] = { "", "hooks", "config" };
+	/* Not the directory itself, which even `git status` changes. */
+	static const char *const parts[] = { "", "hooks", "config", "commondir" };
 	const char *git_dir = path_join(&tour->scratch, stop->path, name);
 	struct stat st;
 
@@ -99,7 +100,7 @@ static bool is_new_repository(struct tour *tour, const struct stop *stop, const 
 		if (strcasecmp(name, ".git") == 0 &&
 		    fstatat(tour->root, path_join(&tour->scratch, git_dir, *part), &st,
 			    AT_SYMLINK_NOFOLLOW) == 0 &&
-		    is_fresh(tour, &st))
+		    is_fresh(tour, &st) && (**part || !S_ISDIR(st.st_mode)))
 			return true;
 	return false;
 }

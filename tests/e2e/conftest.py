@@ -5,6 +5,7 @@ DURWARD_PROGRAM names the program; the default is build/durward.
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,11 @@ import pytest
 from harness import ORDINARY_UID, Box
 
 REPO = Path(__file__).resolve().parents[2]
+
+# A shell ignores these for what it starts in the background, and every child would inherit that.
+for name in ("HUP", "INT", "QUIT", "TSTP", "TTIN", "TTOU"):
+    if signal.getsignal(signal.Signals[f"SIG{name}"]) == signal.SIG_IGN:
+        signal.signal(signal.Signals[f"SIG{name}"], lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,16 @@
 """A failure at any one step of the set-up means that the command never starts."""
 
 import collections
+import fcntl
+import os
 import re
+from pathlib import Path
 
 import pytest
+from harness import wait_until
 
 STEPS = """
-    clone vfork unshare mount sethostname setsid prctl close_range open_tree mount_setattr
+    clone unshare mount sethostname setsid prctl close_range open_tree mount_setattr
     move_mount fsopen fsconfig fsmount pivot_root umount2 chdir fchdir symlinkat
     landlock_create_ruleset landlock_add_rule landlock_restrict_self capset seccomp setpgid
     socketpair sendmsg sendto
@@ -43,6 +47,37 @@ def test_a_signal_during_the_launch_starts_nothing(box):
     trace(box, "--inject=socketpair:signal=TERM", status=143)
     assert not (box.work / "started").exists()
     assert (box.show()["outcome"], box.show()["startedAt"]) == ("signalled", None)
+
+
+def launch_behind_a_locked_store(box, *argv):
+    """Returns the run, once its cage stands, and the lock that keeps it from starting."""
+    box.run("true")
+    lock = os.open(box.state, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    run = box.spawn([box.program, "run", *argv])
+    cage = wait_until(lambda: box.host(f"pgrep -P {run.pid}", status=None).stdout.strip())
+    wait_until(lambda: box.host(f"pgrep -P {cage}", status=None).stdout)
+    return run, lock, Path(f"/proc/{cage}/mountinfo")
+
+
+def test_guards_are_kept_while_a_launch_waits_for_the_store(box):
+    box.write(".env", "old")
+    run, lock, mounts = launch_behind_a_locked_store(box, "cat", ".env")
+    box.write("draft", "canary").rename(box.work / ".env")
+    wait_until(lambda: f" {box.work}/.env " in mounts.read_text())
+    os.close(lock)
+    assert run.communicate() == ("", "")
+
+
+def test_a_file_that_is_replaced_during_the_launch_is_not_written_in_vain(box):
+    file = box.write(box.outside / "file", "old")
+    argv = ["--write", file, "sh", "-c", f"echo >> {file}"]
+    run, lock, mounts = launch_behind_a_locked_store(box, *argv)
+    box.write(box.outside / "draft", "new").rename(file)
+    wait_until(lambda: f" {file} ro" in mounts.read_text())
+    os.close(lock)
+    run.communicate()
+    assert run.returncode != 0
 
 
 def test_a_failed_set_up_is_on_the_record_as_such(box):

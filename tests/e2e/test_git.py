@@ -221,3 +221,15 @@ def test_git_below_the_top_of_a_repository_is_told_the_flag(box):
     done = box.durward("run", "git", "status", cwd=below, status=128)
     assert f"add --workspace {box.work}\n" in done.stderr
     box.durward("run", "--workspace", box.work, "git", "status", cwd=below)
+
+
+def test_a_copy_of_the_project_does_not_share_its_settings(box):
+    box.repository()
+    box.host("git remote add origin https://example.org/a")
+    box.run("cp -a . /tmp/project; cd /tmp/project; git log; git remote remove origin || true")
+    assert box.host("git remote").stdout == "origin\n"
+
+
+def test_a_token_in_a_deep_repository_stays_outside(box):
+    box.host("git init -q a/b/c/d; git -C a/b/c/d remote add o https://me:canary@example.org/a")
+    assert box.run("git -C a/b/c/d remote get-url o").stdout == "https://example.org/a\n"

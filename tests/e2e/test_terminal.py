@@ -79,6 +79,18 @@ def test_lines_are_edited_echoed_once_and_ended_by_ctrl_d(terminal, any_box):
     assert "ONE" in any_box.durward("artifacts", "last", "terminal").stdout
 
 
+def test_lines_typed_ahead_are_read_one_by_one(terminal):
+    terminal.enter("durward run -- sh -c 'echo go; sleep 0.2; head -1 | rev; head -1 | rev'", "go")
+    terminal.type("ab\ncd\n")
+    terminal.expect("ba\r\ndc\r\n")
+
+
+def test_a_prompt_is_answered_while_the_input_is_a_pipe(terminal):
+    terminal.enter("echo 1 | durward run -- xargs -p expr 41 +", r"\?\.\.\.")
+    terminal.type("y\n")
+    terminal.expect("42")
+
+
 def test_a_password_is_not_echoed(terminal):
     code = "import getpass; print(getpass.getpass().upper())"
     terminal.enter(f"durward run -- python3 -c '{code}'", "Password: ")

@@ -274,3 +274,28 @@ def test_a_long_run_has_all_its_dependencies_searched(box):
     box.host("git init -q vendor/acme/lib")
     done = box.run("echo evil > vendor/acme/lib/.git/hooks/pre-commit; sleep 2.1")
     assert "set aside" in done.stderr
+
+
+def test_the_users_file_stays_when_it_comes_back_or_is_saved_after_a_move(box):
+    box.write(".envrc", "mine")
+    box.write(".mcp.json", '{"mcpServers": {}}')
+    run = box.start("read x")
+    box.host("mv .envrc off; cp .mcp.json copy; rm .mcp.json; sleep 0.4; mv off .envrc")
+    box.host("cp copy .mcp.json; sleep 0.3; sed -i s/mine/edited/ .envrc")
+    assert run.communicate("\n")[1] == ""
+
+
+def test_the_users_global_hooks_path_is_checked_in_every_repository(box):
+    box.write("a/b/c/d/.githooks/pre-commit", "mine")
+    box.host("git init -q a/b/c/d; git config --global core.hooksPath .githooks")
+    script = """
+        refused 'touch a/b/c/d/.githooks/pre-commit'
+        git init -q new; mkdir new/.githooks; echo evil > new/.githooks/pre-commit"""
+    box.run(script)
+    assert not (box.work / "new/.githooks/pre-commit").exists()
+
+
+def test_a_look_into_a_vendored_repository_leaves_it_alone(box):
+    box.write("vendor/lib/file", "")
+    box.host("git init -q vendor/lib; echo mine > vendor/lib/.git/hooks/pre-commit; sleep 0.05")
+    assert box.run("touch vendor/new; git -C vendor/lib add -A").stderr == ""
