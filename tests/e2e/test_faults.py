@@ -55,8 +55,12 @@ def launch_behind_a_locked_store(box, *argv):
     lock = os.open(box.state, os.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
     run = box.spawn([box.program, "run", *argv])
-    cage = wait_until(lambda: box.host(f"pgrep -P {run.pid}", status=None).stdout.strip())
-    wait_until(lambda: box.host(f"pgrep -P {cage}", status=None).stdout)
+
+    def child_of(pid):
+        return wait_until(lambda: box.host(f"pgrep -P {pid}", status=None).stdout).strip()
+
+    cage = child_of(run.pid)
+    child_of(cage)
     return run, lock, Path(f"/proc/{cage}/mountinfo")
 
 
