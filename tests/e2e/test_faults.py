@@ -27,20 +27,20 @@ def trace(box, *options, status):
 
 
 @pytest.mark.parametrize("step", STEPS.split())
-def test_a_failed_step_starts_nothing_and_leaves_nothing(box, step):
-    box.repository()
-    box.write(".env", "KEY=1")
-    before = sorted(box.work.rglob("*"))
-    _, log = trace(box, f"--trace={step}", status=0)
-    (box.work / "started").unlink()
+def test_a_failed_step_starts_nothing_and_leaves_nothing(any_box, step):
+    any_box.repository()
+    any_box.write(".env", "KEY=1")
+    before = sorted(any_box.work.rglob("*"))
+    _, log = trace(any_box, f"--trace={step}", status=0)
+    (any_box.work / "started").unlink()
     counts = collections.Counter(pid for pid, name in CALL.findall(log) if name == step)
     assert counts, f"durward makes no {step} call"
     most = max(counts.values())
     for nth in sorted({1, most // 4 + 1, most // 2 + 1, most}):
-        done, log = trace(box, f"--inject={step}:error=EIO:when={nth}", status=None)
+        done, log = trace(any_box, f"--inject={step}:error=EIO:when={nth}", status=None)
         assert "(INJECTED)" in log
         assert (done.returncode, done.stderr.count("\n")) == (125, 1), (nth, done.stderr)
-        assert sorted(box.work.rglob("*")) == before
+        assert sorted(any_box.work.rglob("*")) == before
 
 
 def test_a_signal_during_the_launch_starts_nothing(box):
