@@ -206,12 +206,12 @@ int tree_remove(int dir, const char *name)
 	return unlinkat(dir, name, AT_REMOVEDIR);
 }
 
-int fd_chmod(int fd, mode_t mode)
+struct fd_path fd_path(int fd)
 {
-	char path[32];
+	struct fd_path path;
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return chmod(path, mode);
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
 }
 
 /* realpath() makes a call for each component. Most paths hold no symlink, and one call shows it. */

@@ -50,8 +50,12 @@ int dir_ensure(int dir, const char *path);
  */
 int tree_remove(int dir, const char *name);
 
-/* fchmod(), also for an O_PATH descriptor. */
-int fd_chmod(int fd, mode_t mode);
+struct fd_path {
+	char text[32];
+};
+
+/* A name for the very file that fd holds, for the calls that take no O_PATH descriptor. */
+struct fd_path fd_path(int fd);
 
 /* The path without symlinks, or NULL. */
 const char *path_resolve(struct arena *arena, const char *path);

@@ -16,7 +16,6 @@ struct command_setup command_setup(const struct launch *launch, int channel, int
 int command_reopen_input(struct command_setup *setup, struct error *err)
 {
 	const struct launch *launch = setup->launch;
-	scoped(arena) struct arena arena = { 0 };
 	struct stat given, found;
 
 	if (!launch->input_path)
@@ -29,7 +28,7 @@ int command_reopen_input(struct command_setup *setup, struct error *err)
 	if (!same_file(&given, &found))
 		return fail(err, ERR_CONFLICT, "%s was replaced during the launch",
 			    launch->input_path);
-	setup->input = open(arena_printf(&arena, "/proc/self/fd/%d", tree), O_RDONLY | O_CLOEXEC);
+	setup->input = open(fd_path(tree).text, O_RDONLY | O_CLOEXEC);
 	if (setup->input < 0 ||
 	    lseek(setup->input, lseek(launch->streams[0], 0, SEEK_CUR), SEEK_SET) < 0)
 		return fail_errno(err, "cannot open the standard input anew");

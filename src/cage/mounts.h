@@ -10,7 +10,7 @@
 int mounts_build(int root, const struct plan *plan, const struct landlock *landlock,
 		 struct error *err);
 
-/* The first step of that: a root with nothing in it. */
+/* A root with nothing in it, still writable, with the host's still in reach. */
 int mounts_new_root(struct error *err);
 
 /* Makes root the root, and read-only. The host's is gone from then on. */

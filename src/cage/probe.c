@@ -261,10 +261,10 @@ static void run_trial(enum feature_id id, struct trial *trial)
 		error_set(err, ERR_SYSTEM, "the process that tried it was killed");
 }
 
-static struct finding examine(struct arena *arena, enum feature_id id)
+static struct diagnosis examine(struct arena *arena, enum feature_id id)
 {
 	const struct feature *feature = &features[id];
-	struct finding finding = { feature->name, HEALTH_BROKEN };
+	struct diagnosis finding = { feature->name, HEALTH_BROKEN };
 	struct trial *trial = mmap(NULL, sizeof(*trial), PROT_READ | PROT_WRITE,
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
@@ -272,8 +272,8 @@ static struct finding examine(struct arena *arena, enum feature_id id)
 	trial->feature = feature;
 	run_trial(id, trial);
 	if (trial->proven)
-		finding = (struct finding){ feature->name, HEALTH_OK,
-					    feature->seen ?: arena_strdup(arena, trial->seen) };
+		finding = (struct diagnosis){ feature->name, HEALTH_OK,
+					      feature->seen ?: arena_strdup(arena, trial->seen) };
 	else if (trial->error.kind == ERR_SYSTEM)
 		finding.detail = arena_printf(arena, "%s; %s", trial->error.text,
 					      feature->fix ?: GO_OUTSIDE);
@@ -283,9 +283,9 @@ static struct finding examine(struct arena *arena, enum feature_id id)
 	return finding;
 }
 
-void probe_cage(struct arena *arena, struct findings *findings)
+void probe_cage(struct arena *arena, struct diagnoses *findings)
 {
-	struct finding found[FEATURES];
+	struct diagnosis found[FEATURES];
 
 	for (enum feature_id id = 0; id < FEATURES; id++) {
 		enum feature_id broken = 0;
@@ -294,9 +294,9 @@ void probe_cage(struct arena *arena, struct findings *findings)
 		       !(found[broken].health == HEALTH_BROKEN && involves(id, broken)))
 			broken++;
 		if (broken < id)
-			found[id] = (struct finding){ features[id].name, HEALTH_UNTESTED,
-						      arena_printf(arena, "needs %s",
-								   features[broken].name) };
+			found[id] = (struct diagnosis){ features[id].name, HEALTH_UNTESTED,
+							arena_printf(arena, "needs %s",
+								     features[broken].name) };
 		else
 			found[id] = examine(arena, id);
 		list_add(arena, findings, found[id]);

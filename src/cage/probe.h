@@ -13,21 +13,21 @@ enum health {
 	HEALTH_UNTESTED, /* it stands on something that is broken */
 };
 
-struct finding {
+struct diagnosis {
 	const char *name;
 	enum health health;
 	const char *detail; /* what was seen; or the cause and the fix */
 };
 
-struct findings {
-	LIST_OF(struct finding);
+struct diagnoses {
+	LIST_OF(struct diagnosis);
 };
 
 /* Adds a finding for each feature that every cage needs. */
-void probe_cage(struct arena *arena, struct findings *findings);
+void probe_cage(struct arena *arena, struct diagnoses *findings);
 
 /*
  * Adds a finding for each cgroup limit; root is as for cgroup_create(). Like a run, it may start
  * this program again in a systemd scope, so nothing should have been printed yet.
  */
-void probe_limits(struct arena *arena, const char *root, struct findings *findings);
+void probe_limits(struct arena *arena, const char *root, struct diagnoses *findings);

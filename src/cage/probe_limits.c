@@ -38,7 +38,7 @@ static int prove(const struct limit *limit, const struct cgroup *cgroup, struct 
 	return 0;
 }
 
-static struct finding examine(struct arena *arena, const char *root, const struct limit *limit)
+static struct diagnosis examine(struct arena *arena, const char *root, const struct limit *limit)
 {
 	scoped(cgroup) struct cgroup cgroup = { 0 };
 	struct error err = { 0 };
@@ -46,19 +46,19 @@ static struct finding examine(struct arena *arena, const char *root, const struc
 	/* Made here and not in the child: on v2, a memory limit may need the caller to be alone. */
 	if (cgroup_create(arena, root, id_new("probe").text, &limit->limits, &cgroup, &err) == 0 &&
 	    prove(limit, &cgroup, &err) == 0)
-		return (struct finding){ limit->name, HEALTH_OK,
-					 arena_printf(arena, "%s works, by cgroup v%d", limit->flag,
-						      cgroup.version) };
+		return (struct diagnosis){ limit->name, HEALTH_OK,
+					   arena_printf(arena, "%s works, by cgroup v%d",
+							limit->flag, cgroup.version) };
 	if (err.kind == ERR_UNSUPPORTED)
 		cgroup_reexec_in_scope(arena);
 	const char *risk =
 		limit->limits.pids && geteuid() == 0 ? ", and nothing holds root's fork bomb" : "";
-	return (struct finding){ limit->name, HEALTH_LIMITED,
-				 arena_printf(arena, "%s is refused%s: %s", limit->flag, risk,
-					      err.text) };
+	return (struct diagnosis){ limit->name, HEALTH_LIMITED,
+				   arena_printf(arena, "%s is refused%s: %s", limit->flag, risk,
+						err.text) };
 }
 
-void probe_limits(struct arena *arena, const char *root, struct findings *findings)
+void probe_limits(struct arena *arena, const char *root, struct diagnoses *findings)
 {
 	array_each(limit, limits)
 		list_add(arena, findings, examine(arena, root, limit));

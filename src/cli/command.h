@@ -9,11 +9,6 @@
 #include "base/flag.h"
 #include "base/list.h"
 
-/* The exit status when durward itself refused or failed. */
-enum {
-	EXIT_REFUSED = 125
-};
-
 struct example {
 	const char *line;
 	const char *effect;

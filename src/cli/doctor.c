@@ -55,10 +55,10 @@ static int check_record(const char *state, struct error *err)
 	return store ? store_begin(store, ACCESS_WRITE, &transaction, err) : 0;
 }
 
-static void probe_places(struct arena *arena, struct findings *findings)
+static void probe_places(struct arena *arena, struct diagnoses *findings)
 {
-	struct finding state = { "state-directory", HEALTH_BROKEN };
-	struct finding homes = { "homes-directory", HEALTH_BROKEN };
+	struct diagnosis state = { "state-directory", HEALTH_BROKEN };
+	struct diagnosis homes = { "homes-directory", HEALTH_BROKEN };
 	struct places places;
 	struct error err;
 
@@ -77,7 +77,7 @@ static void probe_places(struct arena *arena, struct findings *findings)
 	list_add(arena, findings, homes);
 }
 
-static bool any_is(const struct findings *findings, enum health health)
+static bool any_is(const struct diagnoses *findings, enum health health)
 {
 	list_each(finding, findings)
 		if (finding->health == health)
@@ -85,7 +85,7 @@ static bool any_is(const struct findings *findings, enum health health)
 	return false;
 }
 
-static void print_json(const struct findings *findings)
+static void print_json(const struct diagnoses *findings)
 {
 	struct json_object *object = json_new_object(), *checks = json_new_array();
 
@@ -102,7 +102,7 @@ static void print_json(const struct findings *findings)
 	page_json(object);
 }
 
-static void print_text(const struct findings *findings)
+static void print_text(const struct diagnoses *findings)
 {
 	list_each(finding, findings) {
 		page_cell(healths[finding->health].tone, healths[finding->health].word,
@@ -121,7 +121,7 @@ static void print_text(const struct findings *findings)
 static int doctor(struct arena *arena, const struct args *args,
 		  struct error *err __attribute__((unused)))
 {
-	struct findings findings = { 0 };
+	struct diagnoses findings = { 0 };
 
 	probe_cage(arena, &findings);
 	probe_limits(arena, args_value(args, "cgroup-root"), &findings);

@@ -8,6 +8,7 @@
 #include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/manual.h"
+#include "supervisor/supervisor.h"
 
 /* With a standard stream closed, the next file opened would take its place: the database, say. */
 static int fill_standard_streams(struct error *err)

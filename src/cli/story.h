@@ -3,10 +3,9 @@
 
 #include "base/flag.h"
 #include "cli/page.h"
+#include "manifest/options.h"
 #include "store/events.h"
 #include "store/runs.h"
-
-#define DANGER_MODE "danger-full-access"
 
 #define JSON_FLAG                                                                                  \
 	{                                                                                          \

@@ -11,7 +11,7 @@ enum {
 	NAME_WIDTH = 8
 };
 
-static void print_json(const struct verdict *verdict)
+static void print_json(const struct path_verdict *verdict)
 {
 	struct json_object *object = json_new_object();
 
@@ -35,7 +35,7 @@ static void print_line(const char *name, const char *text)
 	putchar('\n');
 }
 
-static void print_verdict(struct arena *arena, const struct verdict *verdict)
+static void print_verdict(struct arena *arena, const struct path_verdict *verdict)
 {
 	page_put(TONE_STRONG, verdict->path);
 	fputs(" is ", stdout);
@@ -65,7 +65,7 @@ static int why(struct arena *arena, const struct args *args, struct error *err)
 	const char *path = grants_absolute(arena, &manifest.places, args->operands.items[0]);
 	if (!path)
 		return fail_errno(err, "cannot find the current directory");
-	struct verdict verdict = verdict_on(arena, &manifest, path);
+	struct path_verdict verdict = verdict_on(arena, &manifest, path);
 
 	if (args_value(args, "json"))
 		print_json(&verdict);

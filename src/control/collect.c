@@ -47,12 +47,10 @@ static int skip_for_limit(struct walk *walk, const char *path, const char *forma
 static int reopen(int handle, const struct stat *st)
 {
 	mode_t needed = S_ISDIR(st->st_mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
 	if ((st->st_mode & needed) != needed)
-		chmod(path, (st->st_mode & ACCESSPERMS) | needed);
-	return open(path, O_RDONLY | O_CLOEXEC);
+		chmod(fd_path(handle).text, (st->st_mode & ACCESSPERMS) | needed);
+	return open(fd_path(handle).text, O_RDONLY | O_CLOEXEC);
 }
 
 static int visit(struct walk *walk, int handle, const char *path, int depth, struct error *err);

@@ -93,8 +93,6 @@ void presence_sweep(struct store *store, size_t limit)
 
 int watch_start(struct store *store, const char *run_id, struct watch *out, struct error *err)
 {
-	scoped(arena) struct arena arena = { 0 };
-
 	out->fifo = open_fifo(store, run_id, O_WRONLY);
 	if (out->fifo < 0)
 		return means_gone(errno) ? 0 : fail_store(store, err);
@@ -102,8 +100,7 @@ int watch_start(struct store *store, const char *run_id, struct watch *out, stru
 	/* By descriptor, since the name may be gone already. */
 	out->changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	if (out->changes < 0 ||
-	    inotify_add_watch(out->changes, arena_printf(&arena, "/proc/self/fd/%d", out->fifo),
-			      IN_ATTRIB) < 0)
+	    inotify_add_watch(out->changes, fd_path(out->fifo).text, IN_ATTRIB) < 0)
 		release_fd(&out->changes);
 	return 0;
 }

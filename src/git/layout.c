@@ -47,6 +47,11 @@ const char *git_common_dir_of(struct arena *arena, const char *git_dir)
 	return read_pointer(arena, git_dir, "commondir", "");
 }
 
+const char *git_config_path_of(struct arena *arena, const char *git_dir)
+{
+	return path_join(arena, git_common_dir_of(arena, git_dir) ?: git_dir, "config");
+}
+
 const char *git_parent_of(struct arena *arena, const char *git_dir)
 {
 	const char *list = path_parent(arena, git_dir);
@@ -107,8 +112,7 @@ struct strings git_index_files(struct arena *arena, const char *git_dir)
 
 enum git_hashes git_hashes_of(struct arena *arena, const char *git_dir)
 {
-	const char *common_dir = git_common_dir_of(arena, git_dir);
-	const char *path = path_join(arena, common_dir ? common_dir : git_dir, "config");
+	const char *path = git_config_path_of(arena, git_dir);
 	struct git_config config;
 	struct error err;
 
@@ -158,11 +162,11 @@ bool git_tracks(const char *path)
 		return false;
 	struct stat st;
 	off_t bytes = 0;
+	enum git_hashes hashes = git_hashes_of(&arena, git_dir);
 	struct search search = { path_below(top, path) };
 	struct strings files = git_index_files(&arena, git_dir);
 	list_each(file, &files)
 		if (stat(*file, &st) == 0 && (bytes += st.st_size) <= GIT_INDEX_MAX)
-			git_index_visit_file(*file, git_hashes_of(&arena, git_dir), compare,
-					     &search);
+			git_index_visit_file(*file, hashes, compare, &search);
 	return search.found;
 }

@@ -16,6 +16,9 @@ const char *git_top_of(struct arena *arena, const char *dir);
 /* What the git directory's commondir file names, or NULL if there is no such file to read. */
 const char *git_common_dir_of(struct arena *arena, const char *git_dir);
 
+/* The settings file that git obeys for this git directory, unresolved. */
+const char *git_config_path_of(struct arena *arena, const char *git_dir);
+
 /* The repository that lists this resolved git directory among its work trees, or NULL. */
 const char *git_parent_of(struct arena *arena, const char *git_dir);
 

@@ -112,7 +112,7 @@ struct strings environment_plan(struct arena *arena, const struct environment_re
 
 	for (char **variable = environ; *variable; variable++)
 		if (is_harmless(*variable))
-			list_add(arena, &plan->env, arena_strdup(arena, *variable));
+			list_add(arena, &plan->env, *variable);
 	set(arena, plan, "HOME", CAGE_HOME);
 	set(arena, plan, "USER", request->user);
 	set(arena, plan, "LOGNAME", request->user);

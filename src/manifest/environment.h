@@ -9,7 +9,7 @@ struct environment_request {
 };
 
 /*
- * Fills plan->env with copies, once the plan has its mounts and its cwd.
+ * Fills plan->env, once the plan has its mounts and its cwd.
  * Returns the values asked for whose names are those of secrets.
  */
 struct strings environment_plan(struct arena *arena, const struct environment_request *request,

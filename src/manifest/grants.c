@@ -11,8 +11,8 @@
 #include "git/layout.h"
 
 const struct rule rule_workspace = { "workspace", "it is in the workspace" };
-const struct rule rule_read = { "read", "it is granted by --read" };
-const struct rule rule_write = { "write", "it is granted by --write" };
+static const struct rule rule_read = { "read", "it is granted by --read" };
+static const struct rule rule_write = { "write", "it is granted by --write" };
 static const struct rule everything = { "danger-full-access", "the mode grants every file" };
 static const struct rule repository = { "git-repository",
 					"it is the repository of the workspace's checkout" };
@@ -183,7 +183,7 @@ static void add_repository(struct granter *granter, bool writable, struct notice
 		"git will not find this checkout's repository, because %s %s; if you trust it, add --write %s",
 		wanted, owner ? "holds more than the repository" : "does not point back here",
 		text_shell_word(arena, wanted));
-	list_add(arena, notices, (struct notice){ "sandbox.warning", message, wanted });
+	notices_warn(arena, notices, wanted, message);
 }
 
 /* An earlier run could have aimed a link in its workspace at anything. */
@@ -305,12 +305,10 @@ static int gather(struct granter *granter, const struct options *options, struct
 		return fail(err, ERR_CONFLICT, "%s was moved during the launch",
 			    granter->request->workspace);
 	if (writable && geteuid() == 0 && !access_in_cage(granter->request->workspace, W_OK))
-		list_add(granter->arena, notices,
-			 (struct notice){
-				 "sandbox.warning",
-				 "the workspace's permissions keep the command from writing "
-				 "there, since root has no special powers in the cage; start "
-				 "durward as the workspace's owner" });
+		notices_warn(granter->arena, notices, NULL,
+			     "the workspace's permissions keep the command from writing "
+			     "there, since root has no special powers in the cage; start "
+			     "durward as the workspace's owner");
 	list_each(path, &options->read)
 		if (add_named(granter, *path, false, err) < 0)
 			return -1;

@@ -7,7 +7,7 @@
 
 #define CAGE_ARTIFACTS "/artifacts"
 
-extern const struct rule rule_workspace, rule_read, rule_write;
+extern const struct rule rule_workspace;
 
 /* A path as typed, made absolute. The shell leaves the ~ of --read=~/x alone. */
 const char *grants_absolute(struct arena *arena, const struct places *places, const char *typed);

@@ -121,7 +121,7 @@ static void warn_of_repository_above(struct arena *arena, struct manifest *manif
 		arena,
 		"the repository lies above the workspace, out of git's sight; add --workspace %s",
 		text_shell_word(arena, top));
-	list_add(arena, &manifest->defaults.notices, (struct notice){ "sandbox.warning", message });
+	notices_warn(arena, &manifest->defaults.notices, NULL, message);
 }
 
 int manifest_finish(struct arena *arena, struct manifest *manifest, const struct strings *argv,

@@ -44,7 +44,7 @@ static const char *const modes[] = {
 	[MODE_READ_ONLY] = "read-only",
 	[MODE_WORKSPACE_WRITE] = "workspace-write",
 	[MODE_ARTIFACT_WRITE] = "artifact-write",
-	[MODE_DANGER_FULL_ACCESS] = "danger-full-access",
+	[MODE_DANGER_FULL_ACCESS] = DANGER_MODE,
 };
 
 const char *mode_name(enum mode mode)

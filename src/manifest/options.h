@@ -5,6 +5,8 @@
 #include "base/list.h"
 #include "cage/cgroup.h"
 
+#define DANGER_MODE "danger-full-access"
+
 enum mode {
 	MODE_READ_ONLY,
 	MODE_WORKSPACE_WRITE,

@@ -22,7 +22,7 @@ static const char *nearest_existing(struct arena *arena, const char *path)
 
 /* Sets the remedy to a grant of the path, or the note to why there can be none. */
 static void suggest(struct arena *arena, const struct manifest *manifest, const char *path,
-		    struct verdict *verdict)
+		    struct path_verdict *verdict)
 {
 	const char *existing = nearest_existing(arena, path);
 	const char *word = text_shell_word(arena, existing);
@@ -51,7 +51,7 @@ static void suggest(struct arena *arena, const struct manifest *manifest, const 
 }
 
 static void judge_guarded(struct arena *arena, const struct manifest *manifest,
-			  const struct guard *guard, struct verdict *verdict)
+			  const struct guard *guard, struct path_verdict *verdict)
 {
 	verdict->rule = guard->rule;
 	verdict->readable = guard->kind < GUARD_HIDE;
@@ -78,7 +78,7 @@ static const struct trigger *trigger_at(struct arena *arena, const char *path)
 }
 
 static void judge_shared(struct arena *arena, const struct manifest *manifest,
-			 const struct mount *cover, struct verdict *verdict)
+			 const struct mount *cover, struct path_verdict *verdict)
 {
 	const struct guard *guard = plan_guard_over(&manifest->plan, verdict->path);
 	const struct custody *custody = &manifest->defaults.custody;
@@ -122,10 +122,11 @@ static bool passes_unseen_link(struct arena *arena, const struct plan *plan, con
 	return false;
 }
 
-struct verdict verdict_on(struct arena *arena, const struct manifest *manifest, const char *path)
+struct path_verdict verdict_on(struct arena *arena, const struct manifest *manifest,
+			       const char *path)
 {
 	const struct plan *plan = &manifest->plan;
-	struct verdict verdict = { path_clean(arena, path), .rule = &ungranted };
+	struct path_verdict verdict = { path_clean(arena, path), .rule = &ungranted };
 	const struct mount *cover = plan_cover(plan, verdict.path);
 
 	/* In what is the cage's own, the host's links mean nothing. */

@@ -3,7 +3,7 @@
 
 #include "manifest/manifest.h"
 
-struct verdict {
+struct path_verdict {
 	const char *path; /* what the name leads to */
 	bool readable, writable;
 	const struct rule *rule;
@@ -12,4 +12,5 @@ struct verdict {
 };
 
 /* path is absolute, and need not exist. */
-struct verdict verdict_on(struct arena *arena, const struct manifest *manifest, const char *path);
+struct path_verdict verdict_on(struct arena *arena, const struct manifest *manifest,
+			       const char *path);

@@ -62,7 +62,7 @@ void ending_tell(struct supervision *run)
 
 static void warn(struct supervision *run, const char *message)
 {
-	list_add(run->arena, &run->notices, (struct notice){ "sandbox.warning", message });
+	notices_warn(run->arena, &run->notices, NULL, message);
 }
 
 /* What cannot be stored stays where it is. */
@@ -122,18 +122,19 @@ static int exit_status(const struct supervision *run)
 	case OUTCOME_NOT_EXECUTABLE:
 		return EXIT_NOT_EXECUTABLE;
 	default:
-		return EXIT_FAILED;
+		return EXIT_REFUSED;
 	}
 }
 
 static struct json_object *describe_resources(const struct supervision *run,
+					      const struct run_end *end,
 					      const struct cgroup_usage *used)
 {
 	struct json_object *resources = json_new_object();
 	int64_t output = 0;
 
-	for (size_t i = 0; i < run->end.output_count; i++) {
-		const struct output *part = &run->end.outputs[i];
+	for (size_t i = 0; i < end->output_count; i++) {
+		const struct output *part = &end->outputs[i];
 
 		output += (int64_t)(part->head.size + part->tail.size) + part->omitted;
 	}
@@ -148,15 +149,13 @@ static struct json_object *describe_resources(const struct supervision *run,
 static int record_end(struct supervision *run, const struct cgroup_usage *used, struct error *err)
 {
 	struct output outputs[STREAMS_OUTPUTS_MAX];
-
-	run->end.outputs = outputs;
-	run->end.output_count = streams_outputs(&run->streams, outputs);
-	scoped(json) struct json_object *resources =
-		run->started ? describe_resources(run, used) : NULL;
 	struct run_end end = run->end;
 
+	end.outputs = outputs;
+	end.output_count = streams_outputs(&run->streams, outputs);
+	scoped(json) struct json_object *resources =
+		run->started ? describe_resources(run, &end, used) : NULL;
 	end.resources = resources;
-	run->end.outputs = NULL;
 	list_each(notice, &run->notices)
 		if (ending_note(run, notice, err) < 0)
 			return -1;
@@ -194,5 +193,5 @@ int ending_finish(struct supervision *run)
 				run->arena,
 				"the command ended with status %d, but that could not be recorded: %s",
 				run->end.exit_code, err.text));
-	return EXIT_FAILED;
+	return EXIT_REFUSED;
 }

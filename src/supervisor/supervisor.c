@@ -102,11 +102,9 @@ static int open_record(struct supervision *run, struct error *err)
 static int announce(struct supervision *run, struct error *err)
 {
 	if (run->manifest.options.mode == MODE_DANGER_FULL_ACCESS)
-		list_add(run->arena, &run->notices,
-			 (struct notice){
-				 "sandbox.warning",
-				 "DANGER: with --mode danger-full-access, the command can "
-				 "read and change every file that you can, keys included" });
+		notices_warn(run->arena, &run->notices, NULL,
+			     "DANGER: with --mode danger-full-access, the command can "
+			     "read and change every file that you can, keys included");
 	list_each(notice, &run->notices)
 		if (ending_note(run, notice, err) < 0)
 			return -1;

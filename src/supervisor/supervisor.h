@@ -6,7 +6,7 @@
 /* Besides the command's own, and 128 + N for a signal. */
 enum {
 	EXIT_TIMED_OUT = 124,
-	EXIT_FAILED = 125,
+	EXIT_REFUSED = 125, /* durward itself refused or failed */
 	EXIT_NOT_EXECUTABLE = 126,
 	EXIT_NOT_FOUND = 127,
 };

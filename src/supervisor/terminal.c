@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
-#include "base/scoped.h"
+#include "base/file.h"
 
 enum {
 	RECHECK_MS_MAX = 100
@@ -32,12 +31,9 @@ static unsigned device_of(int fd)
 
 static int open_both_ways(int fd)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	int own = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR
 			  ? -1
-			  : open(path, O_RDWR | O_NOCTTY | O_CLOEXEC);
+			  : open(fd_path(fd).text, O_RDWR | O_NOCTTY | O_CLOEXEC);
 	return own < 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : own;
 }
 
@@ -61,7 +57,7 @@ static bool in_foreground(const struct terminal *terminal)
 	return group < 0 || group == getpgrp();
 }
 
-void terminal_resize(const struct terminal *terminal)
+static void pass_size(const struct terminal *terminal)
 {
 	struct winsize size;
 
@@ -71,7 +67,7 @@ void terminal_resize(const struct terminal *terminal)
 
 void terminal_return(struct terminal *terminal)
 {
-	terminal_resize(terminal);
+	pass_size(terminal);
 	if (!terminal->wants_keys || terminal->is_raw || !terminal->keys.running)
 		return;
 	if (!in_foreground(terminal) || tcgetattr(terminal->outer, &terminal->kept) < 0) {

@@ -37,9 +37,6 @@ bool terminal_claim(struct terminal *terminal, int fd);
 int terminal_connect(struct terminal *terminal, int master, struct event_base *base,
 		     struct error *err);
 
-/* Passes on the size of the caller's terminal. */
-void terminal_resize(const struct terminal *terminal);
-
 /* Sends the signal of Ctrl-C, Ctrl-\ or Ctrl-Z to the cage's foreground. Returns whether it could.
  */
 bool terminal_signal(const struct terminal *terminal, int signal);

@@ -28,7 +28,7 @@ static const char *move_within(struct arena *arena, const char *parent, const st
 		return NULL;
 	/* The agent may have locked the directory behind it. */
 	if ((st.st_mode & S_IRWXU) != S_IRWXU)
-		fd_chmod(dir, (st.st_mode & ALLPERMS) | S_IRWXU);
+		chmod(fd_path(dir).text, (st.st_mode & ALLPERMS) | S_IRWXU);
 	const char *aside = rename_aside(arena, dir, name);
 	if (aside && hazard->replacement.data)
 		file_create(dir, name, hazard->replacement, 0644);

@@ -5,6 +5,12 @@
 #include "base/path.h"
 #include "base/scoped.h"
 
+void notices_warn(struct arena *arena, struct notices *notices, const char *path,
+		  const char *message)
+{
+	list_add(arena, notices, (struct notice){ "sandbox.warning", message, path });
+}
+
 const char *custody_root_of(const struct custody *custody, const char *path)
 {
 	list_each(root, &custody->roots)

@@ -42,6 +42,10 @@ struct notices {
 	LIST_OF(struct notice);
 };
 
+/* Adds a notice that has no command to go with it. path may be NULL. */
+void notices_warn(struct arena *arena, struct notices *notices, const char *path,
+		  const char *message);
+
 /* The root that path lies in, or NULL. */
 const char *custody_root_of(const struct custody *custody, const char *path);
 

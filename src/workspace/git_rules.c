@@ -126,8 +126,7 @@ void git_rules_redact(struct planner *planner)
 
 	if (!git_dir)
 		return;
-	const char *path = path_resolve(
-		arena, path_join(arena, git_common_dir_of(arena, git_dir) ?: git_dir, "config"));
+	const char *path = path_resolve(arena, git_config_path_of(arena, git_dir));
 	if (!path || !plan_shared(planner->plan, path) ||
 	    plan_shares_writable(planner->plan, path) ||
 	    strings_have(&planner->request->opened, path) ||

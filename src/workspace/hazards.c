@@ -160,6 +160,14 @@ static void inspect_hooks(struct hazards *hazards, const char *hooks)
 			    rule_git_hooks.reason);
 }
 
+static void inspect_tree_hooks(struct hazards *hazards, const char *top, const char *hooks)
+{
+	const char *path = path_join(hazards->arena, top, hooks);
+
+	if (access(path, F_OK) == 0)
+		inspect_hooks(hazards, path);
+}
+
 /* The user's settings name the hooks of a new work tree too. */
 static void inspect_named_hooks(struct hazards *hazards, const char *common_dir, const char *top)
 {
@@ -170,8 +178,8 @@ static void inspect_named_hooks(struct hazards *hazards, const char *common_dir,
 	if (git_config_read(arena, path_join(arena, common_dir, "config"), &config, &ignored) < 0)
 		return;
 	const char *hooks = git_config_get(&config, "core.hookspath");
-	if (hooks && *hooks && access(path_join(arena, top, hooks), F_OK) == 0)
-		inspect_hooks(hazards, path_join(arena, top, hooks));
+	if (hooks && *hooks)
+		inspect_tree_hooks(hazards, top, hooks);
 }
 
 /* Git's oldest way to name a remote. */
@@ -234,8 +242,8 @@ void hazards_in_repo(struct hazards *hazards, const struct repo *repo)
 	if (repo->top && common_dir != git_dir)
 		inspect_named_hooks(hazards, common_dir, repo->top);
 	list_each(hooks, &hazards->custody->hook_dirs)
-		if (repo->top && access(path_join(arena, repo->top, *hooks), F_OK) == 0)
-			inspect_hooks(hazards, path_join(arena, repo->top, *hooks));
+		if (repo->top)
+			inspect_tree_hooks(hazards, repo->top, *hooks);
 	inspect_remotes(hazards, path_join(arena, common_dir, "remotes"));
 	inspect_remotes(hazards, path_join(arena, common_dir, "branches"));
 	inspect_rebase(hazards, git_dir);

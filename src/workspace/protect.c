@@ -180,13 +180,12 @@ static void protect_settings(struct planner *planner, const struct git_config *c
 /* For settings that lie outside a work tree, and name paths relative to it. */
 static void protect_settings_of(struct planner *planner, const char *git_dir, const char *top)
 {
-	const char *dir = git_common_dir_of(planner->arena, git_dir) ?: git_dir;
+	const char *path = git_config_path_of(planner->arena, git_dir);
 	struct git_config config;
 	struct error ignored;
 
-	if (git_config_read(planner->arena, path_join(planner->arena, dir, "config"), &config,
-			    &ignored) == 0)
-		protect_settings(planner, &config, dir, top);
+	if (git_config_read(planner->arena, path, &config, &ignored) == 0)
+		protect_settings(planner, &config, path_parent(planner->arena, path), top);
 }
 
 void protect_from_above(struct planner *planner, const char *root)

@@ -25,8 +25,7 @@ struct settling {
 
 static void warn(struct settling *settling, const char *path, const char *message)
 {
-	list_add(settling->arena, settling->notices,
-		 (struct notice){ "sandbox.warning", message, path });
+	notices_warn(settling->arena, settling->notices, path, message);
 }
 
 static void keep_secret(struct settling *settling, const char *path)

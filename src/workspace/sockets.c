@@ -22,7 +22,7 @@ static bool is_listened_to(const char *path)
 	scoped(fd) int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	struct sockaddr_un address = { AF_UNIX };
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", file);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", fd_path(file).text);
 	return connect(probe, (struct sockaddr *)&address, sizeof(address)) == 0 ||
 	       errno != ECONNREFUSED;
 }

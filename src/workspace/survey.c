@@ -156,7 +156,7 @@ static bool is_locked(struct tour *tour, const char *path, const struct stat *st
 	if (st->st_uid != tour->self || (st->st_mode & needed) == needed)
 		return false;
 	scoped(fd) int dir = open_beneath(tour->root, path, O_PATH | O_DIRECTORY);
-	if (!is_fresh(tour, st) || fd_chmod(dir, (st->st_mode & ALLPERMS) | needed) < 0)
+	if (!is_fresh(tour, st) || chmod(fd_path(dir).text, (st->st_mode & ALLPERMS) | needed) < 0)
 		return true;
 	list_add(tour->arena, &tour->survey->reopened, absolute(tour, path));
 	return false;

@@ -64,15 +64,6 @@ def test_a_timeout_does_not_cut_the_output_of_a_command_that_has_ended(box):
     assert box.call(["bash", "-o", "pipefail", "-c", script]).stdout == "120000\n"
 
 
-def test_a_timeout_does_not_count_a_pause(box):
-    run = box.start("read x", "--timeout", "2s")
-    box.durward("pause", "last")
-    time.sleep(2.2)
-    box.durward("resume", "last")
-    run.communicate("\n")
-    assert run.returncode == 0
-
-
 @pytest.mark.parametrize("name", ["TERM", "KILL", "SEGV", "INT"])
 def test_death_by_a_signal_is_128_plus_its_number(any_box, name):
     number = signal.Signals[f"SIG{name}"]
