@@ -47,6 +47,8 @@ endif
 
 json_c = dependency('json-c', static: link_static)
 libevent = dependency('libevent_core', static: link_static)
+libyaml = dependency('yaml-0.1', static: link_static)
+pcre2 = dependency('libpcre2-8', static: link_static)
 sodium = dependency('libsodium', static: link_static)
 sqlite = dependency('sqlite3', static: link_static)
 
@@ -57,18 +59,24 @@ foreach name : link_static ? ['getaddrinfo', 'getprotobynumber', 'getservbyname'
 endforeach
 libevent = declare_dependency(dependencies: libevent, link_args: lookups)
 
+static_args = link_static ? ['-static-pie'] : []
 headers = include_directories('src')
 
 # Each directory may use only those before it.
 subdir('src/base')
 subdir('src/codec')
 subdir('src/cage')
+subdir('src/shell')
 subdir('src/git')
 subdir('src/workspace')
 subdir('src/store')
+subdir('src/policy')
 subdir('src/control')
 subdir('src/manifest')
+subdir('src/gateway')
+subdir('src/tools')
 subdir('src/supervisor')
+subdir('src/mcp')
 subdir('src/cli')
 
 durward = executable(
@@ -76,7 +84,7 @@ durward = executable(
   'src/cli/main.c',
   dependencies: cli,
   pie: true,
-  link_args: link_static ? ['-static-pie'] : [],
+  link_args: static_args,
   install: true,
 )
 

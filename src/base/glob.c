@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/path.h"
+
 static const char *after(const char *path)
 {
 	path = strchrnul(path, '/');
@@ -39,12 +41,12 @@ static bool component_matches(const char *pattern, const char *path)
 	return piece_matches(pattern, '/', name, 0);
 }
 
-bool glob_match(const char *pattern, const char *path)
+static bool match(const char *pattern, const char *path, bool or_above)
 {
 	/* Only the latest `**` is ever retried: what an earlier one could take, it can too. */
 	const char *retry_pattern = NULL, *retry_path = NULL;
 
-	while (*path) {
+	while (*path && (*pattern || !or_above)) {
 		if (is_any_depth(pattern)) {
 			pattern = retry_pattern = after(pattern);
 			retry_path = path;
@@ -61,6 +63,30 @@ bool glob_match(const char *pattern, const char *path)
 	while (is_any_depth(pattern))
 		pattern = after(pattern);
 	return !*pattern;
+}
+
+bool glob_match(const char *pattern, const char *path)
+{
+	return match(pattern, path, false);
+}
+
+bool glob_covers(const char *pattern, const char *path)
+{
+	return match(pattern, path, true);
+}
+
+const char *glob_anchor(struct arena *arena, const char *root, const char *home, const char *typed)
+{
+	const char *slash = strchr(typed, '/');
+
+	if (strncmp(typed, "~/", 2) == 0) {
+		root = home;
+		typed += 2;
+	} else if ((!slash || (slash != typed && !slash[1])) &&
+		   strspn(typed, "./") < strlen(typed)) {
+		typed = path_join(arena, "**", typed);
+	}
+	return path_clean(arena, path_join(arena, glob_quote(arena, root), typed));
 }
 
 bool glob_may_match_below(const char *pattern, const char *dir)

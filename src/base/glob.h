@@ -11,6 +11,15 @@
 
 bool glob_match(const char *pattern, const char *path);
 
+/* Whether it matches the path, or a directory above it. */
+bool glob_covers(const char *pattern, const char *path);
+
+/*
+ * The absolute pattern for one that a person typed. As in .gitignore, one with no slash before its
+ * end matches at any depth below root; one that starts with / or ~/ is a path of its own.
+ */
+const char *glob_anchor(struct arena *arena, const char *root, const char *home, const char *typed);
+
 /* Whether something below the directory could match. */
 bool glob_may_match_below(const char *pattern, const char *dir);
 

@@ -12,6 +12,7 @@ base = declare_dependency(
       'list.c',
       'path.c',
       'processors.c',
+      'quote.c',
       'text.c',
       'trail.c',
       'units.c',

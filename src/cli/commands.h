@@ -4,7 +4,16 @@
 #include "cli/command.h"
 
 extern const struct command run_command;
+extern const struct command mcp_command;
+extern const struct command tools_command;
+extern const struct command call_command;
 extern const struct command why_command;
+extern const struct command approvals_command;
+extern const struct command approve_command;
+extern const struct command reject_command;
+extern const struct command answer_command;
+extern const struct command policy_command;
+extern const struct command role_command;
 extern const struct command runs_command;
 extern const struct command show_command;
 extern const struct command events_command;

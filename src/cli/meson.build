@@ -1,8 +1,9 @@
-needs = [supervisor]
+needs = [mcp]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
+      'approvals.c',
       'artifacts.c',
       'command.c',
       'commands.c',
@@ -12,13 +13,17 @@ cli = declare_dependency(
       'gc.c',
       'help.c',
       'manual.c',
+      'mcp.c',
       'options.c',
       'page.c',
+      'policy.c',
+      'role.c',
       'run.c',
       'runs.c',
       'show.c',
       'steer.c',
       'story.c',
+      'tools.c',
       'verify.c',
       'why.c',
     ),

@@ -5,6 +5,6 @@ int options_read(struct arena *arena, const struct args *args, struct options *o
 {
 	list_each(given, &args->flags)
 		if (options_set(arena, options, given->flag, given->value, err) < 0)
-			return -1;
+			return fail_context(err, "--%s", given->flag->name);
 	return 0;
 }

@@ -162,7 +162,7 @@ static const char *as_recorded(struct arena *arena, const char *path)
 	scoped(json) struct json_object *typed =
 		json_text(path_resolve_missing(arena, path_join(arena, here ? here : "/", path)));
 
-	return mask_text(arena, &(struct strings){ 0 }, json_object_get_string(typed));
+	return mask_text(arena, &(struct masking){ 0 }, json_object_get_string(typed));
 }
 
 static int read_filter(struct arena *arena, const struct args *args, struct run_filter *out,

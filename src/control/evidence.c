@@ -15,13 +15,13 @@ enum {
 };
 
 struct evidence evidence_start(struct store *store, const char *run_id,
-			       const struct strings *literals)
+			       const struct masking *masking)
 {
 	scoped(arena) struct arena arena = { 0 };
 
 	return (struct evidence){
 		.metadata = json_new_object(),
-		.masker = { literals },
+		.masker = { masking },
 		.blob = blob_start(store, presence_name(&arena, run_id)),
 	};
 }
@@ -104,7 +104,7 @@ int evidence_enter(struct evidence *evidence, struct ledger *ledger, struct orig
 		   struct error *err)
 {
 	scoped(json) struct json_object *label =
-		json_text(mask_text(&ledger->arena, evidence->masker.literals, evidence->label));
+		json_text(mask_text(&ledger->arena, evidence->masker.masking, evidence->label));
 	struct id id = id_new("art");
 	struct artifact artifact = {
 		.id = id.text,

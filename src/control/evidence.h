@@ -21,7 +21,7 @@ struct evidence {
 };
 
 struct evidence evidence_start(struct store *store, const char *run_id,
-			       const struct strings *literals);
+			       const struct masking *masking);
 
 int evidence_from_output(struct evidence *evidence, const struct output *output, struct error *err);
 

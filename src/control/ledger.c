@@ -24,27 +24,34 @@ struct run run_blank(const char *id)
 	};
 }
 
-bool event_changes_run(const char *type)
+static struct json_object *find_changes(const char *type, struct json_object *payload)
 {
-	return text_starts(type, "run.");
+	return text_starts(type, "run.") ? payload : json_get(payload, "run");
+}
+
+struct json_object *event_changes(const char *type, struct json_object *payload)
+{
+	if (!find_changes(type, payload))
+		json_set(payload, "run", json_new_object());
+	return find_changes(type, payload);
 }
 
 int run_apply(struct arena *arena, struct run *run, const struct event *event,
 	      struct json_object *payload, struct error *err)
 {
+	struct json_object *changes = find_changes(event->type, payload);
 	enum status from = status_find(run->status), to = from;
 
 	if (status_is_final(from))
 		return fail(err, ERR_CONFLICT, "%s is already %s", run->id, run->status);
-	if (event_changes_run(event->type)) {
-		if (json_object_object_get_ex(payload, "status", NULL)) {
-			to = status_find(json_get_text(payload, "status"));
-			if (!status_may_move(from, to))
-				return fail(err, ERR_CONFLICT, "%s cannot go from %s to %s",
-					    run->id, run->status, status_name(to));
-		}
-		table_assign(arena, &run_table, run, payload);
+	if (json_object_object_get_ex(changes, "status", NULL)) {
+		to = status_find(json_get_text(changes, "status"));
+		if (!status_may_move(from, to))
+			return fail(err, ERR_CONFLICT, "%s cannot go from %s to %s", run->id,
+				    run->status, status_name(to));
 	}
+	if (changes)
+		table_assign(arena, &run_table, run, changes);
 	if (event->seq == 1)
 		run->created_at = event->created_at;
 	if (to == STATUS_RUNNING && run->started_at == ABSENT)
@@ -89,7 +96,7 @@ int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
 		.source = origin.source,
 		.actor_type = origin.actor_type,
 		.actor_id = origin.actor_id,
-		.correlation_id = run->id,
+		.correlation_id = ledger->call_id ?: run->id,
 		.created_at = clock_wall_ms(),
 		.payload = json_encode(payload).data,
 	};
@@ -104,7 +111,7 @@ int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
 int ledger_move(struct ledger *ledger, struct origin origin, const char *type, enum status to,
 		struct json_object *payload, struct error *err)
 {
-	json_set_text(payload, "status", status_name(to));
+	json_set_text(event_changes(type, payload), "status", status_name(to));
 	return ledger_append(ledger, origin, type, payload, err);
 }
 

@@ -2,8 +2,8 @@
  * One write transaction on one run: the only way in which a run changes.
  *
  * A run's row is the sum of its events. An event whose type starts with "run." sets those of the
- * row's fields that its payload names, so a status and its event commit together, and replaying
- * the events gives the row again.
+ * row's fields that its payload names, and any other event those that its payload's "run" names.
+ * So a status and its event commit together, and replaying the events gives the row again.
  */
 #pragma once
 
@@ -17,6 +17,7 @@ struct ledger {
 	struct transaction transaction;
 	struct arena arena;
 	struct run before, run;
+	const char *call_id; /* what the next events belong to; NULL for the run itself */
 };
 
 /* Where an event comes from. */
@@ -50,7 +51,8 @@ void release_ledger(struct ledger *ledger);
 /* A run before its first event. */
 struct run run_blank(const char *id);
 
-bool event_changes_run(const char *type);
+/* The object in a payload whose members are the row's fields. It is added if need be. */
+struct json_object *event_changes(const char *type, struct json_object *payload);
 
 /*
  * Adds an event, whose decoded payload is given, to the sum. Fails with ERR_CONFLICT if the run is

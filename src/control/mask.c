@@ -57,7 +57,7 @@ static void mark_literals(struct masker *masker, size_t to)
 {
 	const char *text = masker->text.data;
 
-	list_each(literal, masker->literals) {
+	list_each(literal, &masker->masking->literals) {
 		size_t size = strlen(*literal), end = MIN(masker->text.size, to + size - 1);
 		const char *found;
 
@@ -152,22 +152,22 @@ static void notice(void *seen, struct sighting sighting)
 	*(bool *)seen = true;
 }
 
-static bool holds_secret(const struct strings *literals, struct span text)
+static bool holds_secret(const struct masking *masking, struct span text)
 {
 	bool seen = false;
 
-	list_each(literal, literals)
+	list_each(literal, &masking->literals)
 		seen |= strstr(text.data, *literal) != NULL;
 	shapes_scan(text, 0, text.size, notice, &seen);
 	return seen;
 }
 
-const char *mask_text(struct arena *arena, const struct strings *literals, const char *text)
+const char *mask_text(struct arena *arena, const struct masking *masking, const char *text)
 {
-	scoped(masker) struct masker masker = { literals };
+	scoped(masker) struct masker masker = { masking };
 	scoped(buf) struct buf out = { 0 };
 
-	if (!holds_secret(literals, span_of(text)))
+	if (!holds_secret(masking, span_of(text)))
 		return arena_strdup(arena, text);
 	masker_add(&masker, span_of(text), &out);
 	masker_finish(&masker, &out);
@@ -184,10 +184,10 @@ static struct span secret_flag(const char *word)
 	return name;
 }
 
-static struct json_object *mask_value(struct arena *arena, const struct strings *literals,
+static struct json_object *mask_value(struct arena *arena, const struct masking *masking,
 				      struct json_object *value, bool named_secret);
 
-static struct json_object *mask_array(struct arena *arena, const struct strings *literals,
+static struct json_object *mask_array(struct arena *arena, const struct masking *masking,
 				      struct json_object *array)
 {
 	struct json_object *copy = json_new_array();
@@ -203,43 +203,43 @@ static struct json_object *mask_array(struct arena *arena, const struct strings 
 		/* As one word of a command line, the value runs to the end whatever it holds. */
 		if (flag.size && word[flag.size]) {
 			word = arena_printf(arena, "%.*s=" MASK, (int)flag.size, word);
-			json_push(copy, json_text(mask_text(arena, literals, word)));
+			json_push(copy, json_text(mask_text(arena, masking, word)));
 		} else {
 			json_push(copy,
-				  mask_value(arena, literals, item, after_flag && *word != '-'));
+				  mask_value(arena, masking, item, after_flag && *word != '-'));
 		}
 		after_flag = flag.size && !word[flag.size];
 	}
 	return copy;
 }
 
-static struct json_object *mask_value(struct arena *arena, const struct strings *literals,
+static struct json_object *mask_value(struct arena *arena, const struct masking *masking,
 				      struct json_object *value, bool named_secret)
 {
 	if (json_object_is_type(value, json_type_string)) {
 		const char *text = json_object_get_string(value);
-		const char *masked = named_secret ? MASK : mask_text(arena, literals, text);
+		const char *masked = named_secret ? MASK : mask_text(arena, masking, text);
 
 		return strcmp(masked, text) == 0 ? json_object_get(value) : json_text(masked);
 	}
 	if (json_object_is_type(value, json_type_array))
-		return mask_array(arena, literals, value);
+		return mask_array(arena, masking, value);
 	if (!json_object_is_type(value, json_type_object))
 		return json_object_get(value);
 
 	struct json_object *copy = json_new_object();
 	json_object_object_foreach(value, key, member) {
-		scoped(json) struct json_object *name = json_text(mask_text(arena, literals, key));
+		scoped(json) struct json_object *name = json_text(mask_text(arena, masking, key));
 
 		json_set(copy, json_object_get_string(name),
-			 mask_value(arena, literals, member, shape_names_secret(span_of(key))));
+			 mask_value(arena, masking, member, shape_names_secret(span_of(key))));
 	}
 	return copy;
 }
 
-struct json_object *mask_json(const struct strings *literals, struct json_object *value)
+struct json_object *mask_json(const struct masking *masking, struct json_object *value)
 {
 	scoped(arena) struct arena arena = { 0 };
 
-	return mask_value(&arena, literals, value, false);
+	return mask_value(&arena, masking, value, false);
 }

@@ -9,9 +9,15 @@
 /* The values to look for, from those given: each line by itself, unless it is too short to tell. */
 struct strings mask_literals(struct arena *arena, const struct strings *secrets);
 
-/* For text that arrives in pieces. Set literals, and leave the rest zero. */
+/* What is masked, besides whatever has a secret's shape. */
+struct masking {
+	struct strings literals;
+	bool pii;
+};
+
+/* For text that arrives in pieces. Set masking, and leave the rest zero. */
 struct masker {
-	const struct strings *literals;
+	const struct masking *masking;
 	int64_t count; /* stretches replaced so far */
 	struct buf text, marks;
 	size_t done; /* how much of text has gone out, and stays only as context */
@@ -29,7 +35,7 @@ void release_masker(struct masker *masker);
  */
 size_t mask_widen_gap(struct span *before, struct span *after);
 
-const char *mask_text(struct arena *arena, const struct strings *literals, const char *text);
+const char *mask_text(struct arena *arena, const struct masking *masking, const char *text);
 
 /* A masked copy. Names count too: {"API_KEY": "x"} and ["--password", "x"] lose their x. */
-struct json_object *mask_json(const struct strings *literals, struct json_object *value);
+struct json_object *mask_json(const struct masking *masking, struct json_object *value);

@@ -1,4 +1,4 @@
-needs = [store]
+needs = [store, policy]
 control = declare_dependency(
   link_with: static_library(
     'control',

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/scoped.h"
+#include "base/text.h"
 #include "control/collect.h"
 #include "control/evidence.h"
 #include "control/presence.h"
@@ -18,7 +19,7 @@ struct record {
 	struct arena arena;
 	struct store *store;
 	struct id id;
-	struct strings literals;
+	struct masking masking;
 	int doorbell;
 };
 
@@ -67,13 +68,13 @@ enum request request_find(const char *name)
 static void set_masked(const struct record *record, struct json_object *payload, const char *key,
 		       struct json_object *value)
 {
-	json_set(payload, key, mask_json(&record->literals, value));
+	json_set(payload, key, mask_json(&record->masking, value));
 	json_object_put(value);
 }
 
 static int create_run(struct record *record, const struct run_intent *intent, struct error *err)
 {
-	scoped(json) struct json_object *manifest = mask_json(&record->literals, intent->manifest);
+	scoped(json) struct json_object *manifest = mask_json(&record->masking, intent->manifest);
 	scoped(json) struct json_object *payload = json_new_object();
 	scoped(blob) struct blob frozen =
 		blob_start(record->store, presence_name(&record->arena, record->id.text));
@@ -114,7 +115,7 @@ int record_open(struct store *store, const struct run_intent *intent, struct rec
 
 	*record = (struct record){ .store = store, .id = intent->id, .doorbell = -1 };
 	if (intent->secrets)
-		record->literals = mask_literals(&record->arena, intent->secrets);
+		record->masking.literals = mask_literals(&record->arena, intent->secrets);
 	if (create_run(record, intent, err) < 0)
 		return -1;
 	*out = record;
@@ -142,11 +143,11 @@ int record_start(struct record *record, struct json_object *confinement, struct 
 int record_note(struct record *record, const char *type, struct json_object *payload,
 		struct error *err)
 {
-	scoped(json) struct json_object *masked = mask_json(&record->literals, payload);
+	scoped(json) struct json_object *masked = mask_json(&record->masking, payload);
 	scoped(ledger) struct ledger ledger = { 0 };
 
-	if (event_changes_run(type))
-		return fail(err, ERR_INVALID, "a note cannot be of type %s", type);
+	if (text_starts(type, "run.") || json_get(payload, "run"))
+		return fail(err, ERR_INVALID, "a note of type %s cannot change the run", type);
 	if (ledger_open(record->store, record->id.text, &ledger, err) < 0 ||
 	    ledger_append(&ledger, sandbox, type, masked, err) < 0)
 		return -1;
@@ -195,7 +196,7 @@ static int store_file(void *context, const char *path, int fd, const struct stat
 {
 	struct record *record = context;
 	scoped(evidence) struct evidence evidence =
-		evidence_start(record->store, record->id.text, &record->literals);
+		evidence_start(record->store, record->id.text, &record->masking);
 	scoped(ledger) struct ledger ledger = { 0 };
 
 	if (evidence_from_file(&evidence, path, fd, st, err) < 0 ||
@@ -269,7 +270,7 @@ int record_finish(struct record *record, const struct run_end *end, struct error
 		if (!output->head.size && !output->tail.size)
 			continue;
 		list_add(&outputs.arena, &outputs,
-			 evidence_start(record->store, record->id.text, &record->literals));
+			 evidence_start(record->store, record->id.text, &record->masking));
 		if (evidence_from_output(&outputs.items[outputs.count - 1], output, err) < 0)
 			return -1;
 	}

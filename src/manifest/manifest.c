@@ -31,7 +31,8 @@ static int make_dir(const char *path, struct error *err)
 int manifest_begin(struct arena *arena, const struct options *options, struct manifest *out,
 		   struct error *err)
 {
-	*out = (struct manifest){ id_new("run"), *options, .role = "default", .org = "default" };
+	*out = (struct manifest){ id_new("run"), *options, .role = options->role_name ?: "default",
+				  .org = options->org ?: "default" };
 	if (places_find(arena, &out->places, err) < 0)
 		return -1;
 	return grants_find_workspace(arena, options, &out->places, &out->workspace, err);

@@ -1,4 +1,4 @@
-needs = [control, workspace]
+needs = [control, shell, workspace]
 manifest = declare_dependency(
   link_with: static_library(
     'manifest',

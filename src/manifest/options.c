@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 enum {
+	NAME_SIZE_MAX = 64,
 	MEMORY_LEAST = 4 << 20,
 	PIDS_MAX = 4 << 20,  /* the kernel's PID_MAX_LIMIT */
 	MILLICPUS_LEAST = 10 /* the kernel's least quota, 1 ms in 100 */
@@ -17,11 +18,23 @@ enum option {
 	WRITE,
 	HIDE,
 	ENV,
+	WRITE_SCOPE,
+	ALLOW_PROGRAM,
+	TOOL,
+	APPROVE_UP_TO,
+	APPROVE,
+	APPROVAL_TIMEOUT,
+	NOTIFY,
 	TIMEOUT,
+	CALL_TIMEOUT,
+	MAX_CALLS,
 	MEMORY,
 	PIDS,
 	CPUS,
 	CGROUP_ROOT,
+	ROLE,
+	ORG,
+	POLICY,
 	OPTION_COUNT,
 };
 
@@ -33,11 +46,28 @@ const struct flag option_flags[OPTION_COUNT + 1] = {
 	[WRITE] = { "write", "PATH", "show a file, directory or device, writable" },
 	[HIDE] = { "hide", "GLOB", "hide what matches, as in .gitignore" },
 	[ENV] = { "env", "NAME[=VALUE]", "pass a variable in, or set one" },
+	[WRITE_SCOPE] = { "write-scope", "GLOB=ACCESS",
+			  "allowed, partial-only or denied; the first match wins" },
+	[ALLOW_PROGRAM] = { "allow-program", "NAME", "let the run tool start this program" },
+	[TOOL] = { "tool", "NAME", "add a tool that is not offered by default" },
+	[APPROVE_UP_TO] = { "approve-up-to", "RISK", "calls above this risk ask; by default low",
+			    "low medium high destructive" },
+	[APPROVE] = { "approve", "HOW", "ask a person, deny instead, or ask only where a rule says",
+		      "ask deny all" },
+	[APPROVAL_TIMEOUT] = { "approval-timeout", "DURATION",
+			       "when a question expires; by default 1h" },
+	[NOTIFY] = { "notify", "COMMAND", "run this outside the cage when a question waits" },
 	[TIMEOUT] = { "timeout", "DURATION", "end the run after this long, such as 30s or 2h" },
+	[CALL_TIMEOUT] = { "call-timeout", "DURATION",
+			   "the longest that a tool's program runs; by default 30m" },
+	[MAX_CALLS] = { "max-calls", "N", "refuse every tool call after this many" },
 	[MEMORY] = { "memory", "SIZE", "limit memory, such as 512M or 2G" },
 	[PIDS] = { "pids", "N", "limit processes and threads" },
 	[CPUS] = { "cpus", "N", "limit processor time, such as 2 or 0.5" },
 	[CGROUP_ROOT] = { "cgroup-root", "DIR", "make the run's cgroup below this one" },
+	[ROLE] = { "role", "NAME|FILE", "take options and rules from a role" },
+	[ORG] = { "org", "NAME", "whose run it is" },
+	[POLICY] = { "policy", "FILE", "add the rules in a YAML file" },
 };
 
 static const char *const modes[] = {
@@ -46,6 +76,17 @@ static const char *const modes[] = {
 	[MODE_ARTIFACT_WRITE] = "artifact-write",
 	[MODE_DANGER_FULL_ACCESS] = DANGER_MODE,
 };
+
+static const char *const approves[] = {
+	[APPROVE_ASK] = "ask",
+	[APPROVE_DENY] = "deny",
+	[APPROVE_ALL] = "all",
+};
+
+const char *approve_name(enum approve approve)
+{
+	return approves[approve];
+}
 
 const char *mode_name(enum mode mode)
 {
@@ -58,6 +99,41 @@ static int parse_mode(const char *text, enum mode *mode, struct error *err)
 		if (strcmp(modes[*mode], text) == 0)
 			return 0;
 	return fail(err, ERR_INVALID, "'%s' is not a mode", text);
+}
+
+static int parse_approve(const char *text, enum approve *approve, struct error *err)
+{
+	for (*approve = 0; *approve < ARRAY_SIZE(approves); ++*approve)
+		if (strcmp(approves[*approve], text) == 0)
+			return 0;
+	return fail(err, ERR_INVALID, "'%s' is not ask, deny or all", text);
+}
+
+static int add_scope(struct arena *arena, struct scopes *scopes, const char *text,
+		     struct error *err)
+{
+	const char *equals = strrchr(text, '=');
+	struct scope scope = { 0 };
+
+	if (!equals || equals == text || !scope_access_find(equals + 1, &scope.access))
+		return fail(err, ERR_INVALID,
+			    "'%s' is not GLOB=allowed, GLOB=partial-only or GLOB=denied", text);
+	scope.typed = arena_copy(arena, text, (size_t)(equals - text));
+	list_add(arena, scopes, scope);
+	return 0;
+}
+
+int options_check_name(const char *name, struct error *err)
+{
+	size_t size =
+		strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-");
+
+	if (!size || size > NAME_SIZE_MAX || name[size] || *name == '-')
+		return fail(
+			err, ERR_INVALID,
+			"'%s' is not a name: use up to %d letters, digits, _ and -, but no - first",
+			name, NAME_SIZE_MAX);
+	return 0;
 }
 
 /* A limit of nothing would read as no limit. */
@@ -97,6 +173,39 @@ static int set(struct arena *arena, struct options *options, enum option option,
 			return fail(err, ERR_INVALID, "the name before the = is missing");
 		list_add(arena, &options->env, value);
 		break;
+	case WRITE_SCOPE:
+		return add_scope(arena, &options->scopes, value, err);
+	case ALLOW_PROGRAM:
+		list_add(arena, &options->programs, value);
+		break;
+	case TOOL:
+		list_add(arena, &options->tools, value);
+		break;
+	case APPROVE_UP_TO:
+		if (!risk_find(value, &options->ceiling))
+			return fail(err, ERR_INVALID, "'%s' is not a risk", value);
+		break;
+	case APPROVE:
+		return parse_approve(value, &options->approve, err);
+	case APPROVAL_TIMEOUT:
+		return parse_limit(duration_parse, value, 1, "1ms", &options->approval_timeout_ms,
+				   err);
+	case NOTIFY:
+		options->notify = value;
+		break;
+	case CALL_TIMEOUT:
+		return parse_limit(duration_parse, value, 1, "1ms", &options->call_timeout_ms, err);
+	case MAX_CALLS:
+		return count_parse(value, 1, INT32_MAX, &options->call_budget, err);
+	case ROLE:
+		options->role = value;
+		break;
+	case ORG:
+		options->org = value;
+		return options_check_name(value, err);
+	case POLICY:
+		list_add(arena, &options->policy_files, value);
+		break;
 	case TIMEOUT:
 		return parse_limit(duration_parse, value, 1, "1ms", &options->timeout_ms, err);
 	case MEMORY:
@@ -119,7 +228,7 @@ int options_set(struct arena *arena, struct options *options, const struct flag 
 		const char *value, struct error *err)
 {
 	for (enum option option = 0; option < OPTION_COUNT; option++)
-		if (flag == &option_flags[option] && set(arena, options, option, value, err) < 0)
-			return fail_context(err, "--%s", flag->name);
+		if (flag == &option_flags[option])
+			return set(arena, options, option, value, err);
 	return 0;
 }

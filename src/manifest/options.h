@@ -4,6 +4,8 @@
 #include "base/flag.h"
 #include "base/list.h"
 #include "cage/cgroup.h"
+#include "policy/policy.h"
+#include "shell/scopes.h"
 
 #define DANGER_MODE "danger-full-access"
 
@@ -14,21 +16,46 @@ enum mode {
 	MODE_DANGER_FULL_ACCESS,
 };
 
+/* What becomes of a call that needs a person's approval. */
+enum approve {
+	APPROVE_ASK,
+	APPROVE_DENY,
+	APPROVE_ALL, /* as APPROVE_ASK, with no ceiling: only a rule holds a call */
+};
+
 /* Zero means that the option was not given. Paths are as they were typed. */
 struct options {
 	const char *workspace;
 	enum mode mode;
 	struct strings read, write, hide, env;
-	int64_t timeout_ms;
+	struct scopes scopes; /* their globs are not anchored yet */
+	struct strings programs, tools;
+	enum risk ceiling;
+	enum approve approve;
+	int64_t approval_timeout_ms;
+	const char *notify;
+	int64_t timeout_ms, call_timeout_ms;
 	struct cgroup_limits limits;
 	const char *cgroup_root;
+	int64_t call_budget;
+	const char *role, *org;
+	struct strings policy_files;
+
+	/* Set once the role and the policies are read. */
+	const char *role_name;
+	struct policy *policy;
+	struct strings sources; /* the resolved paths of the role's and the policies' files */
 };
 
 /* Ends with an empty entry. */
 extern const struct flag option_flags[];
 
-/* Does nothing for a flag that is not in that table. */
+/* Does nothing for a flag that is not in that table. The error does not name the flag. */
 int options_set(struct arena *arena, struct options *options, const struct flag *flag,
 		const char *value, struct error *err);
 
+/* Of a role or an org. */
+int options_check_name(const char *name, struct error *err);
+
+const char *approve_name(enum approve approve);
 const char *mode_name(enum mode mode);

@@ -33,6 +33,14 @@ static const char *const migrations[] = {
 	" redaction TEXT, metadata TEXT, created_at {int}, PRIMARY KEY (run_id, seq));"
 
 	"CREATE TABLE blobs (hash TEXT PRIMARY KEY, data {bytes});",
+
+	"CREATE TABLE approvals ("
+	" id TEXT PRIMARY KEY, run_id TEXT, seq {int}, kind TEXT, risk TEXT, status TEXT,"
+	" requested_by TEXT, resolved_by TEXT, scope TEXT, answer TEXT,"
+	" created_at {int}, expires_at {int}, resolved_at {int}, payload TEXT);"
+	"CREATE INDEX approvals_by_run ON approvals (run_id, seq);"
+
+	"CREATE TABLE roles (name TEXT PRIMARY KEY, updated_by TEXT, updated_at {int}, body TEXT);",
 };
 
 static void spell(const struct driver *driver, const char *script, struct buf *out)

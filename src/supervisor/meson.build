@@ -1,4 +1,4 @@
-needs = [manifest, libevent]
+needs = [tools]
 supervisor = declare_dependency(
   link_with: static_library(
     'supervisor',

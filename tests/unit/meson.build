@@ -3,11 +3,21 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 # Each program links only its own layer and those before it.
 foreach name, layer : {
   'base': base,
+  'codec': codec,
+  'schema': codec,
+  'yaml': codec,
+  'shell': shell,
+  'search': shell,
+  'policy': policy,
+  'approvals': control,
   'git_config': git,
   'git_index': git,
   'store': store,
   'mask': control,
   'record': control,
 }
+  if not import('fs').exists('test_' + name + '.c')
+    continue
+  endif
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [layer, cmocka]))
 endforeach

@@ -47,16 +47,16 @@ static const char *const harmless[] = {
 	"a key starts with " ARMOUR("BEGIN") ", always",
 };
 
-static struct strings literals(void)
+static struct masking literals(void)
 {
 	struct strings given = strings_split(&arena, "ZZQQ\nQQZZQ\nok,ZQZQZQ", ',');
 
-	return mask_literals(&arena, &given);
+	return (struct masking){ mask_literals(&arena, &given) };
 }
 
 static const char *mask(const char *text)
 {
-	struct strings values = literals();
+	struct masking values = literals();
 
 	return mask_text(&arena, &values, text);
 }
@@ -81,7 +81,7 @@ TEST(in_json_a_name_gives_its_value_away)
 	assert_ok(json_decode(span_of("{\"env\":{\"API_KEY\":\"Q Z\",\"LANG\":\"C\",\"ZZQQ\":1},"
 				      "\"argv\":[\"--password\",\"Q\",\"--token=Q Z\",\"-v\"]}"),
 			      &value, &err));
-	struct strings values = literals();
+	struct masking values = literals();
 	scoped(json) struct json_object *masked = mask_json(&values, value);
 
 	assert_string_equal(json_encode(masked).data,
@@ -91,7 +91,7 @@ TEST(in_json_a_name_gives_its_value_away)
 
 static const char *mask_in_pieces(uint64_t *seed, struct span text, size_t most)
 {
-	struct strings values = literals();
+	struct masking values = literals();
 	scoped(masker) struct masker masker = { &values };
 	scoped(buf) struct buf out = { 0 };
 
@@ -194,7 +194,7 @@ static const char *store_with_gap(struct span text, size_t from, size_t to)
 				 { text.data, from },
 				 { text.data + to, text.size - to },
 				 (int64_t)(to - from) };
-	struct strings values = literals();
+	struct masking values = literals();
 	scoped(evidence) struct evidence evidence = evidence_start(NULL, "run_a", &values);
 
 	assert_ok(evidence_from_output(&evidence, &output, &err));

@@ -179,7 +179,7 @@ TEST(a_note_cannot_change_a_run_or_follow_its_end)
 {
 	scoped(record) struct record *record = open_run();
 
-	assert_refused(note(record, "run.completed"), ERR_INVALID, "cannot be of type");
+	assert_refused(note(record, "run.completed"), ERR_INVALID, "cannot change the run");
 	assert_ok(finish(record, OUTCOME_SETUP_FAILED, 125));
 	int64_t events = current().head_seq;
 

@@ -1,0 +1,3 @@
+#include "cli/commands.h"
+
+const struct command policy_command = { .name = "policy", .summary = "" };

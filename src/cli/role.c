@@ -1,0 +1,3 @@
+#include "cli/commands.h"
+
+const struct command role_command = { .name = "role", .summary = "" };

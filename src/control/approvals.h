@@ -1,0 +1,67 @@
+/*
+ * Approvals and input requests. Each is a row and two events, which commit together with the run's
+ * count of what is pending. What is stored is masked.
+ */
+#pragma once
+
+#include "control/ledger.h"
+#include "control/mask.h"
+#include "store/approvals.h"
+
+enum approval_state {
+	APPROVAL_REJECTED,
+	APPROVAL_PENDING,
+	APPROVAL_APPROVED, /* for an input request: answered */
+	APPROVAL_CANCELLED,
+	APPROVAL_EXPIRED,
+};
+
+#define APPROVAL_EXPERT "expert_approval"
+#define APPROVAL_CLIENT "client_approval"
+#define APPROVAL_INPUT "client_input"
+
+const char *approval_state_name(enum approval_state state);
+
+/* A name that is no state reads as rejected. */
+enum approval_state approval_state(const struct approval *approval);
+
+/* What a person is asked, unmasked. Every text may be an agent's. */
+struct question {
+	const char *id, *run_id, *call_id;
+	const char *kind; /* one of the three above */
+	const char *tool, *risk, *rule, *reason;
+	const char *summary; /* one line: "write src/main.c", "run cargo test" */
+	const char *detail;  /* the whole diff, argv or question */
+	bool is_diff;
+	const char
+		*likes; /* what "for the rest of the run" covers: "every run of cargo"; or NULL */
+	int64_t expires_at;
+};
+
+struct resolution {
+	enum approval_state state;
+	bool for_run;	  /* also the question's likes */
+	const char *text; /* the answer to an input request, or a reason; may be NULL */
+};
+
+/*
+ * Adds the row and "approval.requested". Where masking alters the question, the real one is kept
+ * out of the record but in reach of `durward approvals`, for as long as *reveal stays open; else
+ * *reveal is -1.
+ */
+int approval_request(struct ledger *ledger, struct origin origin, const struct masking *masking,
+		     const struct question *question, int *reveal, struct error *err);
+
+/* Adds "approval.resolved". Fails with ERR_CONFLICT, saying who was first, unless it is pending. */
+int approval_resolve(struct ledger *ledger, struct origin origin, const char *id,
+		     struct resolution resolution, struct error *err);
+
+/* Cancels all that the ledger's run has pending. Every run's end does. */
+int approvals_cancel(struct ledger *ledger, struct origin origin, struct error *err);
+
+/*
+ * A person's answer, from any process: a transaction of its own, which survives a power cut, and
+ * then a ring of the supervisor's doorbell. One that comes too late fails with ERR_CONFLICT.
+ */
+int approval_answer(struct store *store, struct origin origin, const char *id,
+		    struct resolution resolution, struct error *err);

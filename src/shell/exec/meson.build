@@ -1,0 +1,1 @@
+shell_exec = declare_dependency(sources: files('exec.c'))

@@ -1,0 +1,1 @@
+shell_search = declare_dependency(sources: files('search.c'))

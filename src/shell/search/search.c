@@ -1,0 +1,3 @@
+#include "shell/search/search.h"
+
+const struct operation *const search_operations[] = { NULL };
