@@ -34,6 +34,7 @@ static const char *const outcomes[] = {
 	[OUTCOME_CANCELLED] = "cancelled",
 	[OUTCOME_NOT_FOUND] = "not_found",
 	[OUTCOME_NOT_EXECUTABLE] = "not_executable",
+	[OUTCOME_DENIED] = "denied",
 	[OUTCOME_SETUP_FAILED] = "setup_failed",
 	[OUTCOME_ABORTED] = "aborted",
 	[OUTCOME_SUPERVISOR_LOST] = "supervisor_lost",

@@ -34,6 +34,7 @@ enum outcome {
 	OUTCOME_CANCELLED,
 	OUTCOME_NOT_FOUND,
 	OUTCOME_NOT_EXECUTABLE,
+	OUTCOME_DENIED,	      /* by policy, or by the person whom it asked */
 	OUTCOME_SETUP_FAILED, /* the command never started */
 	OUTCOME_ABORTED, /* durward ended it, because the cage or the record could not be kept up */
 	OUTCOME_SUPERVISOR_LOST,
