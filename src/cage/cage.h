@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "base/buf.h"
 #include "cage/cgroup.h"
 #include "cage/channel.h"
 #include "cage/plan.h"
@@ -21,6 +22,13 @@ struct launch {
 	const struct cgroup *cgroup;
 	int streams[3];		/* borrowed; the only descriptors that the command gets */
 	const char *input_path; /* if set, streams[0] is this file, and is opened anew read-only */
+
+	/*
+	 * If set, the command is this executable, the capability shell, with no environment and
+	 * whatever the plan's argv says. It stays outside the cgroup, which holds what it starts.
+	 */
+	struct span shell;
+	bool spawns; /* the shell may have programs started, with the plan's lock-down */
 
 	/* The caller's, as they were before the supervisor changed its own. */
 	sigset_t signal_mask;

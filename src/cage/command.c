@@ -7,10 +7,12 @@
 #include "cage/lockdown.h"
 #include "cage/mounts.h"
 
+#define SHELL_PATH CAGE_DIR "/shell"
+
 struct command_setup command_setup(const struct launch *launch, int channel, int starter)
 {
-	return (struct command_setup){ launch,	    channel,	  starter,
-				       .input = -1, .master = -1, .slave = -1 };
+	return (struct command_setup){ launch,	     channel,	  starter,	.input = -1,
+				       .master = -1, .slave = -1, .spawner = -1 };
 }
 
 int command_reopen_input(struct command_setup *setup, struct error *err)
@@ -42,6 +44,16 @@ void command_hand_back_input(const struct command_setup *setup)
 		lseek(setup->launch->streams[0], lseek(setup->input, 0, SEEK_CUR), SEEK_SET);
 }
 
+int command_install_shell(const struct command_setup *setup, int root, struct error *err)
+{
+	struct span shell = setup->launch->shell;
+
+	if (shell.size && ((mkdirat(root, &CAGE_DIR[1], 0755) < 0 && errno != EEXIST) ||
+			   file_create(root, &SHELL_PATH[1], shell, 0555) < 0))
+		return fail_errno(err, "cannot put the capability shell in the cage");
+	return 0;
+}
+
 int command_open_terminal(struct command_setup *setup, struct error *err)
 {
 	bool wanted = false;
@@ -65,6 +77,7 @@ void command_let_go(struct command_setup *setup)
 
 	release_fd(&setup->master);
 	release_fd(&setup->starter);
+	release_fd(&setup->spawner);
 	/* While pid 1 held a pipe, the other end would not learn that the command had closed it. */
 	for (int fd = setup->input < 0 ? STDIN_FILENO : STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
 		close(streams[fd]);
@@ -110,30 +123,53 @@ static int prepare(const struct command_setup *setup, struct error *err)
 		return fail_errno(err, "cannot restore the limit on open files");
 	if (take_foreground(setup) < 0 || take_streams(setup) < 0)
 		return fail_errno(err, "cannot connect the command's standard streams");
-	if (lockdown(plan->task_limit, &setup->landlock, err) < 0)
+	if (lockdown(plan->task_limit, &setup->landlock,
+		     setup->launch->shell.size ? FILTER_SHELL : FILTER_COMMAND, err) < 0)
 		return -1;
 	if (chdir(plan->cwd) < 0)
 		return fail_errno(err, "cannot enter %s", plan->cwd);
 	return 0;
 }
 
+static void execute_command(const struct plan *plan)
+{
+	struct arena arena = { 0 };
+	char **argv = strings_vector(&arena, &plan->argv);
+
+	environ = strings_vector(&arena, &plan->env);
+	execvp(argv[0], argv);
+}
+
+/* The channel may have to make way for the spawner's socket. */
+static void execute_shell(int spawner, int *channel)
+{
+	const int place = STDERR_FILENO + 1;
+	const char *argv[] = { "durward-shell", spawner < 0 ? NULL : "--spawner", "3", NULL };
+
+	if (spawner >= 0 && ((*channel = fcntl(*channel, F_DUPFD_CLOEXEC, place + 1)) < 0 ||
+			     dup2(spawner, place) < 0 || fcntl(place, F_SETFD, 0) < 0))
+		return;
+	execve(SHELL_PATH, (char **)argv, (char *[]){ NULL });
+}
+
 void command_main(const struct command_setup *setup)
 {
-	const struct plan *plan = setup->plan;
 	struct message report = { REPORT_READY };
-	struct arena arena = { 0 };
+	int channel = setup->channel;
 	char word;
 
 	if (prepare(setup, &report.error) < 0)
 		report.type = REPORT_FAILED;
-	if (channel_send(setup->channel, &report, setup->master) < 0 ||
-	    report.type == REPORT_FAILED || read(setup->starter, &word, 1) != 1)
+	if (channel_send(channel, &report, setup->master) < 0 || report.type == REPORT_FAILED ||
+	    read(setup->starter, &word, 1) != 1)
 		_exit(EXIT_FAILURE);
 
-	char **argv = strings_vector(&arena, &plan->argv);
-	environ = strings_vector(&arena, &plan->env);
-	if (sigprocmask(SIG_SETMASK, &setup->launch->signal_mask, NULL) == 0)
-		execvp(argv[0], argv);
-	channel_tell(setup->channel, REPORT_EXEC_FAILED, errno);
+	if (sigprocmask(SIG_SETMASK, &setup->launch->signal_mask, NULL) == 0) {
+		if (setup->launch->shell.size)
+			execute_shell(setup->spawner, &channel);
+		else
+			execute_command(setup->plan);
+	}
+	channel_tell(channel, REPORT_EXEC_FAILED, errno);
 	_exit(EXIT_FAILURE);
 }

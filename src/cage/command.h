@@ -14,6 +14,7 @@ struct command_setup {
 	mode_t umask;
 	int input;	   /* launch->input_path, opened anew; or -1 */
 	int master, slave; /* of the cage's terminal; or -1 */
+	int spawner;	   /* the shell's end of its socket to the spawner; or -1 */
 };
 
 /* The calls up to command_main() are for pid 1. */
@@ -24,6 +25,9 @@ struct command_setup command_setup(const struct launch *launch, int channel, int
  * older kernels truncate it, unless it was opened through a read-only mount.
  */
 int command_reopen_input(struct command_setup *setup, struct error *err);
+
+/* While root is writable: puts the shell's executable there, if the launch has one. */
+int command_install_shell(const struct command_setup *setup, int root, struct error *err);
 
 /* Inside the cage's root. The terminal becomes the one that pid 1's session controls. */
 int command_open_terminal(struct command_setup *setup, struct error *err);

@@ -97,7 +97,8 @@ static int begin_root(struct init *init, struct error *err)
 		return -1;
 	scoped(fd) int root = mounts_new_root(err);
 	if (root < 0 || landlock_allow(landlock, root, LANDLOCK_READ, err) < 0 ||
-	    mounts_build(root, &init->plan, landlock, err) < 0)
+	    mounts_build(root, &init->plan, landlock, err) < 0 ||
+	    command_install_shell(&init->setup, root, err) < 0)
 		return -1;
 	return take_fd(&root);
 }
@@ -138,7 +139,8 @@ static int build(struct init *init, const struct identity *outside, struct error
 
 	/* Not vfork(), which is quicker: the guards need keeping while the command waits to start.
 	 */
-	init->command = cgroup_fork(launch->cgroup, err);
+	init->command =
+		cgroup_fork(launch->shell.size ? &(struct cgroup){ 0 } : launch->cgroup, err);
 	if (init->command == 0)
 		command_main(setup);
 	command_let_go(setup);

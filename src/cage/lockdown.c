@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "cage/namespaces.h"
-#include "cage/seccomp.h"
 
 static int drop_capabilities(void)
 {
@@ -25,7 +24,8 @@ static int drop_capabilities(void)
 	return (int)syscall(SYS_capset, &header, none);
 }
 
-int lockdown(int64_t task_limit, const struct landlock *landlock, struct error *err)
+int lockdown(int64_t task_limit, const struct landlock *landlock, enum seccomp_filter filter,
+	     struct error *err)
 {
 	struct rlimit tasks = { (rlim_t)task_limit, (rlim_t)task_limit };
 
@@ -44,5 +44,5 @@ int lockdown(int64_t task_limit, const struct landlock *landlock, struct error *
 	if (landlock_enforce(landlock, err) < 0)
 		return -1;
 	/* Last, so that the filter need allow nothing for the steps above. */
-	return seccomp_enforce(err);
+	return seccomp_enforce(filter, err);
 }

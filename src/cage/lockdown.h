@@ -4,6 +4,8 @@
 #include <stdint.h>
 
 #include "cage/landlock.h"
+#include "cage/seccomp.h"
 
 /* task_limit is as in struct plan. */
-int lockdown(int64_t task_limit, const struct landlock *landlock, struct error *err);
+int lockdown(int64_t task_limit, const struct landlock *landlock, enum seccomp_filter filter,
+	     struct error *err);

@@ -159,7 +159,7 @@ static int prove_landlock(struct trial *trial, struct error *err)
 
 static int prove_seccomp(struct trial *trial __attribute__((unused)), struct error *err)
 {
-	if (give_up_privileges(err) < 0 || seccomp_enforce(err) < 0)
+	if (give_up_privileges(err) < 0 || seccomp_enforce(FILTER_COMMAND, err) < 0)
 		return -1;
 	/* Without the filter, the kernel would find fault with the path first. */
 	return expect(chroot("") < 0 && errno == EPERM, "the filter refuses nothing", err);

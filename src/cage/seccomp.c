@@ -9,14 +9,20 @@
 
 #include "seccomp_filters.h"
 
-int seccomp_enforce(struct error *err)
-{
-	struct sock_fprog program = { ARRAY_SIZE(user_filter), (struct sock_filter *)user_filter };
+#define PROGRAM(steps)                                                                             \
+	{                                                                                          \
+		ARRAY_SIZE(steps), (struct sock_filter *)(steps)                                   \
+	}
 
-	if (geteuid() == 0 || getegid() == 0)
-		program = (struct sock_fprog){ ARRAY_SIZE(root_filter),
-					       (struct sock_filter *)root_filter };
-	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0)
+int seccomp_enforce(enum seccomp_filter filter, struct error *err)
+{
+	const struct sock_fprog programs[][2] = {
+		[FILTER_COMMAND] = { PROGRAM(user_filter), PROGRAM(root_filter) },
+		[FILTER_SHELL] = { PROGRAM(user_shell_filter), PROGRAM(root_shell_filter) },
+	};
+	bool is_root = geteuid() == 0 || getegid() == 0;
+
+	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &programs[filter][is_root]) < 0)
 		return fail_errno(err, "cannot load the seccomp filter");
 	return 0;
 }

@@ -3,5 +3,10 @@
 
 #include "base/error.h"
 
+enum seccomp_filter {
+	FILTER_COMMAND,
+	FILTER_SHELL, /* the same, and openat2 */
+};
+
 /* For the calling thread and all that it starts. no_new_privs is set already. */
-int seccomp_enforce(struct error *err);
+int seccomp_enforce(enum seccomp_filter filter, struct error *err);

@@ -165,7 +165,7 @@ static void print_filter(const char *name, scmp_filter_ctx filter)
 	fclose(program);
 }
 
-static void compile(const char *name, char *const *argv, mode_t forbidden_modes)
+static void compile(const char *name, char *const *argv, mode_t forbidden_modes, bool is_shell)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
 	uint32_t arch = seccomp_arch_resolve_name(argv[1]);
@@ -184,6 +184,9 @@ static void compile(const char *name, char *const *argv, mode_t forbidden_modes)
 	add_ioctls(filter);
 	add_personalities(filter);
 	add_limits(filter);
+	/* The shell opens every path through it, and is durward's own code. */
+	if (is_shell)
+		add_rule(filter, SCMP_ACT_ALLOW, "openat2", 0, NULL);
 	print_filter(name, filter);
 	seccomp_release(filter);
 }
@@ -192,7 +195,9 @@ int main(int argc, char **argv)
 {
 	check(argc == 3 ? 0 : -EINVAL, "usage: seccomp_compile ARCH LIST");
 	/* In a team's setgid directory, an ordinary chmod passes that bit along. */
-	compile("user_filter", argv, S_ISUID);
-	compile("root_filter", argv, S_ISUID | S_ISGID);
+	compile("user_filter", argv, S_ISUID, false);
+	compile("root_filter", argv, S_ISUID | S_ISGID, false);
+	compile("user_shell_filter", argv, S_ISUID, true);
+	compile("root_shell_filter", argv, S_ISUID | S_ISGID, true);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
