@@ -7,3 +7,6 @@
 /* Sets those that were given, over the defaults in *options. */
 int options_read(struct arena *arena, const struct args *args, struct options *options,
 		 struct error *err);
+
+/* Also after a failure. */
+void release_options(struct options *options);

@@ -1,12 +1,13 @@
 #include <stdint.h>
 
+#include "base/scoped.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "supervisor/supervisor.h"
 
 static int run(struct arena *arena, const struct args *args, struct error *err)
 {
-	struct options options = { .mode = MODE_WORKSPACE_WRITE };
+	scoped(options) struct options options = { .mode = MODE_WORKSPACE_WRITE };
 
 	if (options_read(arena, args, &options, err) < 0)
 		return -1;

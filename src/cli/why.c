@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/scoped.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -53,7 +54,7 @@ static void print_verdict(struct arena *arena, const struct path_verdict *verdic
 
 static int why(struct arena *arena, const struct args *args, struct error *err)
 {
-	struct options options = { .mode = MODE_WORKSPACE_WRITE };
+	scoped(options) struct options options = { .mode = MODE_WORKSPACE_WRITE };
 	const struct strings none = { 0 };
 	struct manifest manifest;
 

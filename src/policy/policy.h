@@ -14,7 +14,26 @@ struct policy;
 /* The built-in rules. It lives as long as the arena, until release_policy(). */
 struct policy *policy_new(struct arena *arena);
 
-/* Adds the policy at a JSON pointer of a document. A rule replaces a built-in one of its id. */
+/* What the calls of one tool look like. */
+struct known_tool {
+	const char *name;
+	unsigned contexts;
+	enum risk risk;
+	struct strings arguments; /* their names */
+	bool has_paths, takes_trees;
+};
+
+struct known_tools {
+	LIST_OF(struct known_tool);
+};
+
+/* Rules and examples may name only these, so it comes before policy_add() and policy_try(). */
+void policy_know_tools(struct policy *policy, struct known_tools tools);
+
+/*
+ * Adds the policy at a JSON pointer of a document, which may then be released. A rule replaces a
+ * built-in one of its id. After a failure the policy is good only for release_policy().
+ */
 int policy_add(struct policy *policy, const struct document *document, const char *pointer,
 	       struct error *err);
 
@@ -24,6 +43,9 @@ struct digest policy_digest(const struct policy *policy);
 /* The rules that are not built in, for the manifest; NULL if there are none. Owned by the caller.
  */
 struct json_object *policy_describe(const struct policy *policy);
+
+/* Every rule in force, with its examples, as a policy that policy_add() takes. The caller's too. */
+struct json_object *policy_export(const struct policy *policy);
 
 void release_policy(struct policy **policy);
 

@@ -1,0 +1,116 @@
+#include "policy/judge.h"
+
+#include "base/glob.h"
+#include "base/scoped.h"
+#include "policy/match.h"
+
+/* The strictest rule so far of each kind. */
+struct tally {
+	const struct policy_rule *decider, *observer;
+	struct ruling ruling;
+};
+
+static const struct policy_rule *stricter(const struct policy_rule *first,
+					  const struct policy_rule *second)
+{
+	return first && first->decision <= second->decision ? first : second;
+}
+
+static void count_rule(struct arena *arena, struct tally *tally, const struct policy_rule *rule,
+		       bool observing, enum truth truth)
+{
+	bool decides = rule->decision != DECISION_NONE;
+
+	tally->ruling.masks_pii |= rule->masks_pii && !observing && truth != NO;
+	if (!match_suffices(rule, truth))
+		return;
+	if (observing || rule->decision == DECISION_OBSERVE) {
+		list_add(arena, &tally->ruling.observations,
+			 (struct observation){ rule->id,
+					       decides ? rule->decision : DECISION_OBSERVE });
+		tally->observer = stricter(tally->observer, rule);
+	} else if (decides) {
+		tally->decider = stricter(tally->decider, rule);
+	}
+}
+
+static void decide(struct ruling *ruling, enum decision decision, const char *rule,
+		   const char *reason)
+{
+	ruling->decision = decision;
+	ruling->rule = rule;
+	ruling->reason = reason;
+}
+
+static struct ruling judge(struct arena *arena, const struct policy *policy,
+			   const struct action *action, enum risk ceiling, bool enforce_all)
+{
+	struct tally tally = { 0 };
+	struct ruling *ruling = &tally.ruling;
+
+	list_each(rule, &policy->rules) {
+		scoped(arena) struct arena scratch = { 0 };
+
+		count_rule(arena, &tally, *rule, (*rule)->observing && !enforce_all,
+			   match_rule(&scratch, *rule, action));
+	}
+	if (tally.decider)
+		decide(ruling, tally.decider->decision, tally.decider->id, tally.decider->reason);
+	else if (action->risk <= ceiling)
+		decide(ruling, DECISION_ALLOW, RULE_CEILING, "its risk is within the ceiling");
+	else
+		decide(ruling, DECISION_REQUIRE_EXPERT_APPROVAL, RULE_CEILING,
+		       arena_printf(arena, "its risk is %s, and the ceiling is %s",
+				    risk_name(action->risk), risk_name(ceiling)));
+	if (tally.observer && ruling->decision == DECISION_ALLOW)
+		decide(ruling, DECISION_OBSERVE, tally.observer->id, tally.observer->reason);
+	return *ruling;
+}
+
+struct ruling policy_judge(struct arena *arena, const struct policy *policy,
+			   const struct action *action, enum risk ceiling)
+{
+	return judge(arena, policy, action, ceiling, false);
+}
+
+struct ruling judge_as_enforced(struct arena *arena, const struct policy *policy,
+				const struct action *action, enum risk ceiling)
+{
+	return judge(arena, policy, action, ceiling, true);
+}
+
+/* Whether the rule has nothing more to say about what lies below the action's own path. */
+static bool settled_above(const struct policy_rule *rule, const struct action *action)
+{
+	const char *path = action->paths.count == 1 ? action->paths.items[0] : NULL;
+	scoped(arena) struct arena scratch = { 0 };
+
+	if (match_any(&scratch, &rule->unless, action, path) == YES)
+		return true;
+	/* It holds the action itself, which therefore runs only with that approval. */
+	return path && rule->decision != DECISION_BLOCK && match_rule(&scratch, rule, action) != NO;
+}
+
+struct strings policy_fences(struct arena *arena, const struct policy *policy,
+			     const struct action *action)
+{
+	struct strings fences = { 0 };
+
+	list_each(each, &policy->rules) {
+		const struct policy_rule *rule = *each;
+
+		if (rule->observing || rule->decision >= DECISION_OBSERVE)
+			continue;
+		list_each(match, &rule->match) {
+			if (!match->paths.count || match_anywhere(match, action) == NO ||
+			    settled_above(rule, action))
+				continue;
+			list_each(glob, &match->paths)
+				list_add(
+					arena, &fences,
+					glob_anchor(arena, action->workspace, action->home, *glob));
+		}
+	}
+	strings_sort(&fences);
+	return fences;
+}

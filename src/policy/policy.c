@@ -1,0 +1,28 @@
+#include "policy/policy.h"
+
+#include "policy/regex.h"
+
+struct policy *policy_new(struct arena *arena)
+{
+	struct policy *policy = arena_alloc(arena, sizeof(*policy));
+
+	policy->arena = arena;
+	list_each(rule, &builtin_rules)
+		list_add(arena, &policy->rules, rule);
+	return policy;
+}
+
+void policy_know_tools(struct policy *policy, struct known_tools tools)
+{
+	policy->tools = tools;
+}
+
+void release_policy(struct policy **policy)
+{
+	if (!*policy)
+		return;
+	list_each(regex, &(*policy)->regexes)
+		release_regex(regex);
+	release_json(&(*policy)->documents);
+	*policy = NULL;
+}
