@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
@@ -134,6 +135,15 @@ int file_replace(int dir, const char *path, struct span data, mode_t mode)
 	if (file_create(dir, draft, data, mode) < 0)
 		return -1;
 	return renameat(dir, draft, dir, path) < 0 ? discard(dir, draft) : 0;
+}
+
+int file_in_memory(const char *name, struct span data)
+{
+	scoped(fd) int fd = memfd_create(name, MFD_CLOEXEC);
+
+	if (fd < 0 || write_all(fd, data) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		return -1;
+	return take_fd(&fd);
 }
 
 int dir_ensure(int dir, const char *path)

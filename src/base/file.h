@@ -43,6 +43,9 @@ int file_create(int dir, const char *path, struct span data, mode_t mode);
 /* Puts a new file under that name in one step. It is not synced. */
 int file_replace(int dir, const char *path, struct span data, mode_t mode);
 
+/* A file that holds data and is on no disk, open at its start. */
+int file_in_memory(const char *name, struct span data);
+
 /* Opens a directory for reading, first making it and its parents with mode 0700 if need be. */
 int dir_ensure(int dir, const char *path);
 

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "control/ledger.h"
-#include "control/mask.h"
-#include "store/approvals.h"
+#include "control/question.h"
 
 enum approval_state {
 	APPROVAL_REJECTED,
@@ -20,23 +19,20 @@ enum approval_state {
 #define APPROVAL_CLIENT "client_approval"
 #define APPROVAL_INPUT "client_input"
 
+#define EVENT_REQUESTED "approval.requested"
+#define EVENT_RESOLVED "approval.resolved"
+
+enum {
+	ANSWER_MAX = 64 * 1024
+};
+
 const char *approval_state_name(enum approval_state state);
 
 /* A name that is no state reads as rejected. */
 enum approval_state approval_state(const struct approval *approval);
 
-/* What a person is asked, unmasked. Every text may be an agent's. */
-struct question {
-	const char *id, *run_id, *call_id;
-	const char *kind; /* one of the three above */
-	const char *tool, *risk, *rule, *reason;
-	const char *summary; /* one line: "write src/main.c", "run cargo test" */
-	const char *detail;  /* the whole diff, argv or question */
-	bool is_diff;
-	const char
-		*likes; /* what "for the rest of the run" covers: "every run of cargo"; or NULL */
-	int64_t expires_at;
-};
+/* Whether that kind of question is an input request. */
+bool approval_wants_text(const char *kind);
 
 struct resolution {
 	enum approval_state state;
@@ -45,9 +41,9 @@ struct resolution {
 };
 
 /*
- * Adds the row and "approval.requested". Where masking alters the question, the real one is kept
- * out of the record but in reach of `durward approvals`, for as long as *reveal stays open; else
- * *reveal is -1.
+ * Adds the row and "approval.requested". Where the row's question is masked or cut short, the real
+ * one is kept out of the record but in reach of `durward approvals`, for as long as *reveal stays
+ * open; else *reveal is -1.
  */
 int approval_request(struct ledger *ledger, struct origin origin, const struct masking *masking,
 		     const struct question *question, int *reveal, struct error *err);

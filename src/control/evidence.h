@@ -10,6 +10,7 @@
 
 #define KIND_OUTPUT "output"
 #define KIND_FILE "file"
+#define KIND_QUESTION "question"
 
 /* An artifact on its way into the record. A zeroed one may be released. */
 struct evidence {

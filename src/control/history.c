@@ -4,7 +4,7 @@
 
 #include "base/scoped.h"
 #include "base/text.h"
-#include "control/ledger.h"
+#include "control/approvals.h"
 #include "control/places.h"
 #include "control/presence.h"
 #include "control/record.h"
@@ -52,6 +52,7 @@ static int record_loss(struct store *store, const char *id, struct json_object *
 	scoped(ledger) struct ledger ledger = { 0 };
 
 	if (ledger_open(store, id, &ledger, err) < 0 ||
+	    approvals_cancel(&ledger, system, err) < 0 ||
 	    ledger_append(&ledger, system, "run.failed", loss, err) < 0)
 		return -1;
 	presence_sweep(store, SIZE_MAX);

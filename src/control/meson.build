@@ -3,6 +3,7 @@ control = declare_dependency(
   link_with: static_library(
     'control',
     files(
+      'approvals.c',
       'collect.c',
       'evidence.c',
       'gc.c',
@@ -11,6 +12,7 @@ control = declare_dependency(
       'mask.c',
       'places.c',
       'presence.c',
+      'question.c',
       'record.c',
       'runner.c',
       'shapes.c',

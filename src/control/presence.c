@@ -70,6 +70,17 @@ bool presence_alive(struct store *store, const char *run_id)
 	return fd >= 0 || !means_gone(errno);
 }
 
+void presence_ring(struct store *store, const char *run_id)
+{
+	scoped(fd) int fifo = open_fifo(store, run_id, O_WRONLY);
+	struct sigaction before;
+
+	/* A write fails if the bell is ringing already or the supervisor is gone: no matter. */
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN }, &before);
+	write_all(fifo, span_of("!"));
+	sigaction(SIGPIPE, &before, NULL);
+}
+
 void presence_announce(struct store *store, const char *run_id)
 {
 	scoped(arena) struct arena arena = { 0 };
@@ -117,16 +128,6 @@ void watch_wait(struct watch *watch, int timeout_ms)
 		timeout_ms = LOOK_AGAIN_MS;
 	poll(signs, ARRAY_SIZE(signs), timeout_ms);
 	drain(watch->changes);
-}
-
-void watch_ring(struct watch *watch)
-{
-	struct sigaction before;
-
-	/* A write fails if the bell is ringing already or the supervisor is gone: no matter. */
-	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN }, &before);
-	write_all(watch->fifo, span_of("!"));
-	sigaction(SIGPIPE, &before, NULL);
 }
 
 bool watch_is_ignored(const struct watch *watch)

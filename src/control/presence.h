@@ -21,6 +21,9 @@ void presence_remove(struct store *store, const char *run_id);
 /* False only if the supervisor is certainly gone. */
 bool presence_alive(struct store *store, const char *run_id);
 
+/* Wakes the run's supervisor, if it lives. */
+void presence_ring(struct store *store, const char *run_id);
+
 /* Wakes the run's watchers. */
 void presence_announce(struct store *store, const char *run_id);
 
@@ -39,8 +42,6 @@ int watch_start(struct store *store, const char *run_id, struct watch *out, stru
 
 /* Sleeps until there may be new events, the supervisor is gone, or the time is up (-1: never). */
 void watch_wait(struct watch *watch, int timeout_ms);
-
-void watch_ring(struct watch *watch);
 
 /* Whether the supervisor has yet to hear a ring. */
 bool watch_is_ignored(const struct watch *watch);

@@ -52,6 +52,11 @@ bool status_may_move(enum status from, enum status to)
 	return from != to && statuses[from].moves & 1U << to;
 }
 
+bool status_is_waiting(enum status status)
+{
+	return TO_WAIT & 1U << status;
+}
+
 bool status_is_final(enum status status)
 {
 	return status != STATUS_UNKNOWN && !statuses[status].moves;

@@ -29,5 +29,8 @@ enum status status_find(const char *name);
 
 bool status_may_move(enum status from, enum status to);
 
+/* Whether it waits for a person. */
+bool status_is_waiting(enum status status);
+
 /* Whether the run is over: no move leads on. */
 bool status_is_final(enum status status);

@@ -17,6 +17,15 @@ static const enum status goals[] = {
 	[REQUEST_CANCEL] = STATUS_CANCELLED,
 };
 
+/* A run that is resumed goes back to whatever it was doing, or waiting for. */
+static bool is_as_asked(enum status status, enum request request)
+{
+	if (request == REQUEST_RESUME)
+		return status == STATUS_RUNNING || status == STATUS_TOOL_EXECUTING ||
+		       status_is_waiting(status);
+	return status == goals[request];
+}
+
 static int commit_request(struct store *store, const char *id, enum request request,
 			  struct error *err)
 {
@@ -29,11 +38,11 @@ static int commit_request(struct store *store, const char *id, enum request requ
 	enum status status = status_find(ledger.run.status);
 	enum request waiting = request_find(ledger.run.request);
 
-	if (waiting == request || (status == goals[request] && !waiting))
+	if (waiting == request || (is_as_asked(status, request) && !waiting))
 		return 0;
 	if (waiting == REQUEST_CANCEL)
 		return fail(err, ERR_CONFLICT, "cannot %s %s: it is being cancelled", verb, id);
-	if (status != goals[request] &&
+	if (!is_as_asked(status, request) &&
 	    (request == REQUEST_RESUME ? status != STATUS_PAUSED
 				       : !status_may_move(status, goals[request])))
 		return fail(err, ERR_CONFLICT, "cannot %s %s: its status is %s", verb, id,
@@ -54,14 +63,14 @@ int steer_run(struct store *store, struct arena *arena, struct run *run, enum re
 	if (watch_start(store, run->id, &watch, err) < 0 ||
 	    commit_request(store, run->id, request, err) < 0)
 		return -1;
-	watch_ring(&watch);
+	presence_ring(store, run->id);
 
 	for (int64_t start = clock_steady_ms();;) {
 		int64_t waited = clock_steady_ms() - start;
 
 		if (history_get(store, arena, run->id, run, err) < 0)
 			return -1;
-		if (status_find(run->status) == goals[request])
+		if (is_as_asked(status_find(run->status), request))
 			return 0;
 		if (status_is_final(status_find(run->status)))
 			return fail(err, ERR_CONFLICT, "cannot %s %s: it has just %s", verb,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/scoped.h"
-#include "control/ledger.h"
+#include "control/approvals.h"
 #include "store/artifacts.h"
 #include "store/blobs.h"
 
@@ -15,6 +15,8 @@ struct replay {
 	struct run run;
 	struct artifacts artifacts; /* as stored */
 	size_t artifacts_seen;
+	int64_t approvals_seen;
+	int64_t answers_due; /* rows that are resolved, less the events that say so */
 };
 
 static int check_link(const struct run *run, const struct event *event, struct error *err)
@@ -48,8 +50,59 @@ static int check_artifact(struct replay *replay, const struct event *event, stru
 	return 0;
 }
 
-static int replay_event(void *context, struct arena *arena __attribute__((unused)),
-			const struct event *event, struct error *err)
+static struct approval as_requested(struct approval approval)
+{
+	approval.status = approval_state_name(APPROVAL_PENDING);
+	approval.resolved_by = approval.scope = approval.answer = NULL;
+	approval.resolved_at = ABSENT;
+	return approval;
+}
+
+static int check_approval(struct replay *replay, struct arena *arena, const struct event *event,
+			  struct json_object *payload, struct error *err)
+{
+	struct approval approval;
+
+	if (approvals_get(replay->store, arena, json_get_text(payload, "id") ?: "", &approval,
+			  err) < 0)
+		return err->kind != ERR_NOT_FOUND
+			       ? -1
+			       : fail(err, ERR_DAMAGED,
+				      "the approval of event %" PRId64 " is missing", event->seq);
+	if (strcmp(event->type, EVENT_RESOLVED) == 0) {
+		replay->answers_due--;
+	} else {
+		replay->approvals_seen++;
+		if (approval_state(&approval) != APPROVAL_PENDING) {
+			replay->answers_due++;
+			approval = as_requested(approval);
+		}
+	}
+	scoped(json) struct json_object *stored = table_json(&approval_table, &approval);
+	json_set(stored, "run", json_object_get(json_get(payload, "run")));
+	if (!json_object_equal(stored, payload))
+		return fail(err, ERR_DAMAGED,
+			    "approval %s is not as event %" PRId64 " describes it", approval.id,
+			    event->seq);
+	return 0;
+}
+
+static int check_approvals(const struct replay *replay, struct error *err)
+{
+	int64_t count;
+
+	if (approvals_count(replay->store, replay->run.id, &count, err) < 0)
+		return -1;
+	if (count != replay->approvals_seen)
+		return fail(err, ERR_DAMAGED, "it has an approval that no event asked for");
+	if (replay->answers_due)
+		return fail(err, ERR_DAMAGED,
+			    "it has an approval that no event resolved, yet is not pending");
+	return 0;
+}
+
+static int replay_event(void *context, struct arena *arena, const struct event *event,
+			struct error *err)
 {
 	scoped(json) struct json_object *payload = event_payload(event);
 	struct replay *replay = context;
@@ -61,6 +114,8 @@ static int replay_event(void *context, struct arena *arena __attribute__((unused
 		return fail_context(err, "event %" PRId64 " (%s) cannot have happened", event->seq,
 				    event->type);
 	}
+	if (strcmp(event->type, EVENT_REQUESTED) == 0 || strcmp(event->type, EVENT_RESOLVED) == 0)
+		return check_approval(replay, arena, event, payload, err);
 	return strcmp(event->type, "artifact.created") == 0 ? check_artifact(replay, event, err)
 							    : 0;
 }
@@ -104,7 +159,7 @@ static int check_run(struct store *store, const char *id, struct verdict *verdic
 	if (artifacts_list(store, &replay.arena, id, &replay.artifacts, err) < 0 ||
 	    events_walk(store, id, INT64_MIN, INT64_MAX,
 			(struct event_visitor){ replay_event, &replay }, err) < 0 ||
-	    check_sum(&replay, &stored, err) < 0)
+	    check_sum(&replay, &stored, err) < 0 || check_approvals(&replay, err) < 0)
 		return -1;
 	verdict->events += stored.head_seq;
 	verdict->artifacts += (int64_t)replay.artifacts.count;

@@ -1,1 +1,13 @@
-gateway = declare_dependency(dependencies: [manifest, libevent])
+needs = [manifest, control, libevent]
+gateway = declare_dependency(
+  link_with: static_library(
+    'gateway',
+    files(
+      'notifier.c',
+      'prompt.c',
+      'sheet.c',
+    ),
+    dependencies: needs,
+  ),
+  dependencies: needs,
+)

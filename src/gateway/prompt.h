@@ -9,7 +9,8 @@ struct prompt;
 
 /*
  * Shows the question and returns at once; NULL if durward has no terminal, or is not in its
- * foreground. answered is called at most once, from the loop, and may release the prompt.
+ * foreground. answered is called at most once, from the loop, and may release the prompt. The
+ * question is borrowed until then. Releasing a prompt that was not answered tells the person so.
  */
 struct prompt *prompt_open(struct event_base *base, const struct question *question,
 			   void (*answered)(void *context, struct resolution resolution),

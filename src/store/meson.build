@@ -3,8 +3,10 @@ store = declare_dependency(
   link_with: static_library(
     'store',
     files(
+      'approvals.c',
       'artifacts.c',
       'blobs.c',
+      'conditions.c',
       'events.c',
       'lock.c',
       'runs.c',

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/scoped.h"
+#include "store/conditions.h"
 
 enum {
 	SET_LATER = COLUMN_OPTIONAL | COLUMN_CHANGES,
@@ -66,11 +67,7 @@ int runs_list(struct store *store, struct arena *arena, const struct run_filter 
 	      struct runs *out, struct error *err)
 {
 	const char *prefix = filter->id_prefix;
-	const struct {
-		bool wanted;
-		const char *test;
-		struct value value;
-	} conditions[] = {
+	const struct condition conditions[] = {
 		{ filter->status, "status =", value_text(filter->status) },
 		{ filter->workspace, "workspace =", value_text(filter->workspace) },
 		{ prefix, "id >=", value_text(prefix) },
@@ -78,20 +75,13 @@ int runs_list(struct store *store, struct arena *arena, const struct run_filter 
 		{ filter->since, "created_at >=", value_int(filter->since) },
 		{ filter->since, "number >=", value_int(filter->since * NUMBERS_PER_MS) },
 		{ filter->before, "number <", value_int(filter->before) },
+		{ 0 },
 	};
-	scoped(buf) struct buf clause = { 0 };
 	struct values params = { 0 };
+	const char *clause =
+		conditions_clause(arena, conditions, "number DESC", filter->limit, &params);
 
-	array_each(condition, conditions) {
-		if (!condition->wanted)
-			continue;
-		list_add(arena, &params, condition->value);
-		buf_printf(&clause, "%s %s $%zu ", params.count == 1 ? "WHERE" : "AND",
-			   condition->test, params.count);
-	}
-	list_add(arena, &params, value_int(filter->limit ? filter->limit : INT64_MAX));
-	buf_printf(&clause, "ORDER BY number DESC LIMIT $%zu", params.count);
-	return select_runs(store, arena, clause.data, params, out, err);
+	return select_runs(store, arena, clause, params, out, err);
 }
 
 int runs_walk(struct store *store, struct run_filter filter, struct page_visitor visitor,
@@ -159,6 +149,7 @@ int runs_delete(struct store *store, const char *id, struct error *err)
 		"DELETE FROM runs WHERE id = $1",
 		"DELETE FROM events WHERE run_id = $1",
 		"DELETE FROM artifacts WHERE run_id = $1",
+		"DELETE FROM approvals WHERE run_id = $1",
 	};
 
 	array_each(step, steps)
@@ -174,7 +165,8 @@ int runs_find_missing(struct store *store, struct arena *arena, const char **out
 	if (store_query(
 		    store, arena,
 		    "SELECT run_id FROM events WHERE run_id NOT IN (SELECT id FROM runs) UNION ALL"
-		    " SELECT run_id FROM artifacts WHERE run_id NOT IN (SELECT id FROM runs) LIMIT 1",
+		    " SELECT run_id FROM artifacts WHERE run_id NOT IN (SELECT id FROM runs) UNION ALL"
+		    " SELECT run_id FROM approvals WHERE run_id NOT IN (SELECT id FROM runs) LIMIT 1",
 		    NO_VALUES, &found, err) < 0)
 		return -1;
 	*out = found.count ? found.items[0].bytes.data : NULL;

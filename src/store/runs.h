@@ -57,9 +57,9 @@ int runs_insert(struct store *store, struct run *run, struct error *err);
 int runs_update(struct store *store, const struct run *before, const struct run *run,
 		struct error *err);
 
-/* With its events and artifacts. Their blobs stay until blobs_sweep(). */
+/* With its events, approvals and artifacts. Blobs stay until blobs_sweep(). */
 int runs_delete(struct store *store, const char *id, struct error *err);
 
-/* The id of a run that has events or artifacts but no row, or NULL. */
+/* The id of a run that has events, approvals or artifacts but no row, or NULL. */
 int runs_find_missing(struct store *store, struct arena *arena, const char **out,
 		      struct error *err);

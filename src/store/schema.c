@@ -37,8 +37,9 @@ static const char *const migrations[] = {
 	"CREATE TABLE approvals ("
 	" id TEXT PRIMARY KEY, run_id TEXT, seq {int}, kind TEXT, risk TEXT, status TEXT,"
 	" requested_by TEXT, resolved_by TEXT, scope TEXT, answer TEXT,"
-	" created_at {int}, expires_at {int}, resolved_at {int}, payload TEXT);"
-	"CREATE INDEX approvals_by_run ON approvals (run_id, seq);"
+	" created_at {int}, expires_at {int}, resolved_at {int}, payload TEXT,"
+	" UNIQUE (run_id, seq));"
+	"CREATE INDEX approvals_by_status ON approvals (status, created_at);"
 
 	"CREATE TABLE roles (name TEXT PRIMARY KEY, updated_by TEXT, updated_at {int}, body TEXT);",
 };

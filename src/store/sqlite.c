@@ -35,7 +35,7 @@ struct engine {
 		LIST_OF(sqlite3_stmt *);
 	} statements;
 	struct lock lock;
-	bool locked, set_up_to_write;
+	bool locked, set_up_to_write, syncs;
 	int64_t version;
 	int log_pages; /* as of this connection's last commit */
 };
@@ -303,6 +303,17 @@ static int set_up_to_write(struct store *store, struct error *err)
 	return 0;
 }
 
+/* SQLite takes this only between transactions. */
+static int choose_syncing(struct store *store, bool syncs, struct error *err)
+{
+	const char *sql = syncs ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL";
+
+	if (store->engine->syncs != syncs && run_script(store, sql, err) < 0)
+		return -1;
+	store->engine->syncs = syncs;
+	return 0;
+}
+
 static int take_lock(struct store *store, struct error *err)
 {
 	if (lock_take(&store->engine->lock, store->dir, PATIENCE_MS) < 0)
@@ -335,7 +346,9 @@ static int sqlite_begin(struct store *store, enum access access, struct error *e
 	 */
 	if (store->engine->log_pages > LOG_PAGES_MAX)
 		sqlite3_wal_checkpoint(store->engine->db, "main");
-	if (set_up_to_write(store, err) < 0 || run(store, "BEGIN IMMEDIATE", err) < 0) {
+	if (set_up_to_write(store, err) < 0 ||
+	    choose_syncing(store, access == ACCESS_DURABLE, err) < 0 ||
+	    run(store, "BEGIN IMMEDIATE", err) < 0) {
 		sqlite_end(store);
 		return -1;
 	}

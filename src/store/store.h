@@ -32,8 +32,9 @@ void store_explain_damage(const struct store *store, const char *symptom, struct
 #define fail_damaged(...) (store_explain_damage(__VA_ARGS__), -1)
 
 enum access {
-	ACCESS_READ,  /* one snapshot, which waits for nobody */
-	ACCESS_WRITE, /* the only writer, after a bounded wait */
+	ACCESS_READ,	/* one snapshot, which waits for nobody */
+	ACCESS_WRITE,	/* the only writer, after a bounded wait */
+	ACCESS_DURABLE, /* the same, and its commit waits for the disk: it survives a power cut */
 };
 
 /* Zeroed, it is not open. One that goes out of scope uncommitted is rolled back. */
