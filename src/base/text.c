@@ -2,12 +2,17 @@
 
 #include <ctype.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/file.h"
+
+enum {
+	ASCII_BLOCK = 16
+};
 
 size_t utf8_next(struct span text, unsigned *code)
 {
@@ -32,13 +37,28 @@ size_t utf8_next(struct span text, unsigned *code)
 	return *code < least[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
+static bool starts_with_ascii_block(struct span text)
+{
+	uint64_t words[ASCII_BLOCK / sizeof(uint64_t)];
+
+	if (text.size < ASCII_BLOCK)
+		return false;
+	memcpy(words, text.data, ASCII_BLOCK);
+	return !((words[0] | words[1]) & 0x8080808080808080);
+}
+
 bool utf8_valid(struct span text)
 {
 	unsigned code;
 
-	for (size_t size; (size = utf8_next(text, &code));)
+	while (text.size) {
+		size_t size = starts_with_ascii_block(text) ? ASCII_BLOCK : utf8_next(text, &code);
+
+		if (!size)
+			return false;
 		text = (struct span){ text.data + size, text.size - size };
-	return text.size == 0;
+	}
+	return true;
 }
 
 bool text_misleads(unsigned code)

@@ -1,4 +1,8 @@
-/* A subset of JSON Schema, for tools' arguments, the shell's operations, policies and roles. */
+/*
+ * A subset of JSON Schema 2020-12, for tools' arguments, the shell's operations, policies and
+ * roles: type, enum, const, anyOf, properties, required, additionalProperties, items, the bounds on
+ * numbers, lengths, items and properties, and annotations. An integer is what json_is_int() says.
+ */
 #pragma once
 
 #include "codec/json.h"

@@ -9,7 +9,14 @@ struct document {
 	struct document_lines *lines; /* NULL for one that did not come from text */
 };
 
-/* Untrusted text that holds one document. An error starts with "NAME:LINE: ". */
+enum {
+	YAML_BYTES_MAX = 8 << 20,
+};
+
+/*
+ * Untrusted text, in UTF-8 or UTF-16, that holds one document of YAML 1.2's core scalars. An empty
+ * one, anchors, tags, repeated keys and NULs are refused. An error starts with "NAME:LINE: ".
+ */
 int yaml_decode(struct arena *arena, const char *name, struct span text, struct document *out,
 		struct error *err);
 int yaml_read(struct arena *arena, const char *path, struct document *out, struct error *err);
@@ -23,7 +30,7 @@ void yaml_blame(const struct document *document, const char *pointer, struct err
 int yaml_check(const struct document *document, const char *pointer, struct json_object *schema,
 	       struct error *err);
 
-/* Appends text that yaml_decode() reads as the same value. */
+/* Appends text that yaml_decode() reads as the same value, which must hold no NUL. */
 void yaml_encode(struct buf *out, struct json_object *value);
 
 void release_document(struct document *document);
