@@ -15,6 +15,7 @@ codec = declare_dependency(
       'yaml_scalar.c',
     ),
     dependencies: needs,
+    implicit_include_directories: false, # or our yaml.h would hide libyaml's
   ),
   dependencies: needs,
 )

@@ -194,7 +194,7 @@ int reject_key(const struct place *member, struct json_object *properties)
 	if (!member->report)
 		return -1;
 	if (properties) {
-		json_object_object_foreach(properties, key, schema __attribute__((unused))) {
+		json_object_object_foreach(properties, key, schema) {
 			list_add(&arena, &keys, key);
 			buf_printf(&listed, "%s%s", listed.size ? ", " : "; the keys are ", key);
 		}
