@@ -66,8 +66,19 @@ headers = include_directories('src')
 subdir('src/base')
 subdir('src/codec')
 subdir('src/cage')
-subdir('src/shell')
 subdir('src/git')
+subdir('src/shell')
+
+durward_shell = executable(
+  'durward-shell',
+  'src/shell/main.c',
+  dependencies: shell,
+  pie: true,
+  link_args: static_args,
+  install: true,
+)
+subdir('src/shell/embed')
+
 subdir('src/workspace')
 subdir('src/store')
 subdir('src/policy')
@@ -82,7 +93,7 @@ subdir('src/cli')
 durward = executable(
   'durward',
   'src/cli/main.c',
-  dependencies: cli,
+  dependencies: [cli, shell_program],
   pie: true,
   link_args: static_args,
   install: true,

@@ -30,8 +30,10 @@ struct trail trail_follow(struct arena *arena, const char *path)
 			continue;
 		}
 		const char *next = path_join(arena, here, name);
-		if ((plain_way < 0 || links || !*path) && lstat(next, &st) < 0)
+		if ((plain_way < 0 || links || !*path) && lstat(next, &st) < 0) {
+			trail.aim = path_join(arena, next, path + strspn(path, "/"));
 			return trail;
+		}
 		list_add(arena, &trail.steps, (struct step){ next, st.st_mode & S_IFMT });
 		if (!S_ISLNK(st.st_mode)) {
 			here = next;

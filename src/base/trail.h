@@ -15,6 +15,7 @@ struct trail {
 		LIST_OF(struct step);
 	} steps;	 /* every directory and symlink on the way, and the last file reached */
 	const char *end; /* what realpath() would say; NULL if the way is broken or barred */
+	const char *aim; /* then, unless links loop: the first step not taken, and all after it */
 };
 
 /* path is absolute. */

@@ -1,7 +1,20 @@
-needs = [cage, codec]
-shell = declare_dependency(
-  link_with: static_library('shell', files('scopes.c'), dependencies: needs),
-  dependencies: needs,
-)
 subdir('search')
 subdir('exec')
+
+needs = [cage, codec, git, pcre2]
+shell = declare_dependency(
+  link_with: static_library(
+    'shell',
+    files(
+      'charter.c',
+      'listing.c',
+      'operations.c',
+      'paths.c',
+      'reply.c',
+      'scopes.c',
+      'serve.c',
+    ),
+    dependencies: [needs, shell_search, shell_exec],
+  ),
+  dependencies: needs,
+)

@@ -2,7 +2,7 @@
  * One operation, as the shell carries it out. docs/shell.md is the protocol.
  *
  * A handler runs on the thread that read its request, after the arguments have passed its schema.
- * It may block, once it has called request_yield().
+ * It may block, once it has called request_yield(). That thread may end when the handler returns.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ struct charter {
 };
 
 struct request {
+	int64_t id;
 	const struct charter *charter;
 	struct json_object *args;
 	struct span given; /* the body that came with it */
@@ -48,6 +49,12 @@ void request_yield(struct request *request);
 /* Any thread may ask. */
 bool request_is_cancelled(const struct request *request);
 
+/* Fails with the code "cancelled" if it is. */
+int request_go_on(struct request *request, struct error *err);
+
+/* Gives the error that is there the code "denied" and that rule. Returns -1. */
+int request_deny(struct request *request, const char *rule);
+
 /* A descriptor that is readable once the request is cancelled. It goes with the request. */
 int request_cancel_fd(struct request *request);
 
@@ -62,16 +69,22 @@ enum reach {
 
 /*
  * The absolute, clean path that a request's text names, if the charter allows that use of it.
- * It looks at no file.
+ * It looks at files only to see that a ".." does not follow a symlink.
  */
 int request_path(struct request *request, const char *text, enum reach reach, const char **out,
 		 struct error *err);
 
+/* Whether the charter allows that use of a path that is absolute and clean. */
+int request_allow(struct request *request, const char *path, enum reach reach, struct error *err);
+
 /*
  * Opens such a path through no symlink, or fails with the code "symlink" and where it leads.
- * Only a regular file or a directory is ever opened.
+ * Only a regular file or a directory is ever opened, and nothing on procfs.
  */
 int request_open(struct request *request, const char *path, int flags, struct error *err);
+
+/* Explains errno, after a call on a path has failed: "cannot VERB PATH: ...". Returns -1. */
+int request_fail(struct request *request, const char *verb, const char *path, struct error *err);
 
 /* A path as replies give it: relative to the charter's cwd if below it, and quoted if need be. */
 const char *request_shown(struct arena *arena, const struct charter *charter, const char *path);

@@ -22,10 +22,11 @@ for name in ("HUP", "INT", "QUIT", "TSTP", "TTIN", "TTOU"):
 
 @pytest.fixture(scope="session")
 def program():
-    """A copy of the program where any user can run it."""
+    """A copy of the program, and of the shell beside it, where any user can run them."""
     with tempfile.TemporaryDirectory(prefix="durward-bin-", dir="/var/tmp") as folder:
         os.chmod(folder, 0o755)
         built = os.environ.get("DURWARD_PROGRAM", REPO / "build" / "durward")
+        shutil.copy(Path(built).with_name("durward-shell"), folder)
         yield Path(shutil.copy(built, Path(folder) / "durward"))
 
 
