@@ -184,6 +184,13 @@ bool text_starts(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_may_colour(int fd)
+{
+	const char *unwanted = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return !(unwanted && *unwanted) && terminal && strcmp(terminal, "dumb") != 0 && isatty(fd);
+}
+
 void say(const char *format, ...)
 {
 	scoped(buf) struct buf line = { 0 };

@@ -31,5 +31,8 @@ const char *text_nearest(const char *word, const struct strings *candidates);
 
 bool text_starts(const char *text, const char *prefix);
 
+/* Whether fd is a terminal that can show colours, and NO_COLOR does not forbid them. */
+bool text_may_colour(int fd);
+
 /* Prints "durward: ", the escaped message and a newline on standard error. */
 PRINTF_LIKE(1) void say(const char *format, ...);

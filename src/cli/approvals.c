@@ -1,21 +1,168 @@
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/scoped.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/commands.h"
+#include "cli/story.h"
+#include "control/history.h"
+#include "gateway/sheet.h"
 
-const struct command approvals_command = { .name = "approvals",
-					   .summary = "",
-					   .description = "",
-					   .examples = (const struct example[]){ { 0 } } };
+enum {
+	USUAL_LIMIT = 100,
+	LIMIT_MAX = 100000,
+	STATE_WIDTH = 9,
+	AGE_WIDTH = 11,
+	SUMMARY_WIDTH_LEAST = 20,
+};
 
-const struct command approve_command = { .name = "approve",
-					 .summary = "",
-					 .description = "",
-					 .examples = (const struct example[]){ { 0 } } };
+static bool is_pending(const struct approval *approval)
+{
+	return approval_state(approval) == APPROVAL_PENDING;
+}
 
-const struct command reject_command = { .name = "reject",
-					.summary = "",
-					.description = "",
-					.examples = (const struct example[]){ { 0 } } };
+static void print_ways_to_answer(struct arena *arena, const struct question *question)
+{
+	const char *id = text_visible(arena, question->id);
 
-const struct command answer_command = { .name = "answer",
-					.summary = "",
-					.description = "",
-					.examples = (const struct example[]){ { 0 } } };
+	if (approval_wants_text(question->kind))
+		printf("  durward answer %s TEXT\n", id);
+	else
+		printf("  durward approve %s%s\n", id, question->likes ? " [--for-run]" : "");
+	printf("  durward reject %s [--reason TEXT]\n", id);
+}
+
+static void print_sheet(struct store *store, const struct approval *approval, bool whole)
+{
+	scoped(arena) struct arena arena = { 0 };
+	scoped(buf) struct buf sheet = { 0 };
+	struct question question = question_recall(store, &arena, approval);
+	struct layout layout =
+		layout_for(STDOUT_FILENO, arena_printf(&arena, "see 'durward approvals %s'",
+						       text_visible(&arena, approval->id)));
+
+	if (whole)
+		layout.detail_rows = SIZE_MAX;
+	if (!is_pending(approval))
+		question.expires_at = ABSENT;
+	sheet_render(&sheet, &question, layout);
+	fputs(sheet.data, stdout);
+	if (is_pending(approval)) {
+		print_ways_to_answer(&arena, &question);
+		return;
+	}
+	fputs("  ", stdout);
+	page_prose(TONE_STRONG, story_resolution(&arena, approval), 4);
+}
+
+static void print_line(struct arena *arena, const struct approval *approval)
+{
+	const char *summary = question_stored(arena, approval).summary ?: "";
+	int room = page_width() - (int)strlen(approval->id) - STATE_WIDTH - AGE_WIDTH - 6;
+
+	page_cell(TONE_PLAIN, approval->id, 0);
+	page_cell(is_pending(approval) ? TONE_WARNING : TONE_PLAIN, approval->status, STATE_WIDTH);
+	page_cell(TONE_PLAIN, story_ago(arena, approval->created_at), AGE_WIDTH);
+	puts(page_fit(arena, span_of(summary), MAX(room, SUMMARY_WIDTH_LEAST)));
+}
+
+static int read_filter(struct store *store, struct arena *arena, const struct args *args,
+		       struct approval_filter *out, struct error *err)
+{
+	const char *limit = args_value(args, "limit"), *name = args_value(args, "run");
+	bool all = args_value(args, "all");
+	struct run run = { 0 };
+
+	if (name && history_find(store, arena, name, &run, err) < 0)
+		return -1;
+	*out = (struct approval_filter){
+		.run_id = run.id,
+		.status = all ? NULL : approval_state_name(APPROVAL_PENDING),
+		.newest_first = all,
+		.limit = USUAL_LIMIT,
+	};
+	if (limit && count_parse(limit, 1, LIMIT_MAX, &out->limit, err) < 0)
+		return fail_context(err, "--limit");
+	return 0;
+}
+
+static int list_approvals(struct store *store, struct arena *arena, const struct args *args,
+			  struct error *err)
+{
+	bool json = args_value(args, "json"), all = args_value(args, "all");
+	struct approval_filter filter;
+	struct approvals found = { 0 };
+
+	if (read_filter(store, arena, args, &filter, err) < 0)
+		return -1;
+
+	/* One more than is shown tells whether any are left out. */
+	size_t limit = (size_t)filter.limit++;
+	if (store && approvals_list(store, arena, &filter, &found, err) < 0)
+		return -1;
+	for (size_t i = 0, count = MIN(found.count, limit); i < count; i++) {
+		const struct approval *approval = &found.items[all ? count - 1 - i : i];
+
+		if (json) {
+			page_json(table_json(&approval_table, approval));
+		} else if (all) {
+			print_line(arena, approval);
+		} else {
+			fputs(i ? "\n" : "", stdout);
+			print_sheet(store, approval, false);
+		}
+	}
+	if (!found.count && !json)
+		puts(all ? "Nothing has been asked." : "Nothing waits for an answer.");
+	if (found.count > limit)
+		say("%s ones are left out; raise --limit to see them", all ? "older" : "newer");
+	return 0;
+}
+
+static int show_approvals(struct arena *arena, const struct args *args, struct error *err)
+{
+	scoped(store) struct store *store = NULL;
+	struct approval approval;
+
+	if (history_open(arena, &store, err) < 0 || (store && history_settle_all(store, err) < 0))
+		return -1;
+	if (!args->operands.count)
+		return list_approvals(store, arena, args, err);
+	if (args_value(args, "all") || args_value(args, "run") || args_value(args, "limit"))
+		return fail(err, ERR_INVALID,
+			    "--all, --run and --limit are for a list; leave out the ID");
+	if (history_find_approval(store, arena, args->operands.items[0], &approval, err) < 0)
+		return -1;
+	if (args_value(args, "json"))
+		page_json(table_json(&approval_table, &approval));
+	else
+		print_sheet(store, &approval, true);
+	return 0;
+}
+
+const struct command approvals_command = {
+	.name = "approvals",
+	.operands = "[ID]",
+	.summary = "show what waits for your answer",
+	.description =
+		"Shows the approvals and questions that wait for an answer, oldest first, each with its real diff or command line. A long one is cut; name it to see all of it. ID is an id or a unique prefix of one. With --json it prints what the record holds, in which secrets are masked.",
+	.most_operands = 1,
+	.flags =
+		(const struct flag[]){
+			{ "all", NULL, "list the newest in any state, one a line" },
+			{ "run", "RUN", "only those of this run" },
+			{ "limit", "N", "at most this many; 100 unless given" },
+			JSON_FLAG,
+			{ 0 },
+		},
+	.examples =
+		(const struct example[]){
+			{ "durward approvals", "see what is waiting" },
+			{ "durward approvals 7kq2", "read all of the one whose id starts so" },
+			{ "durward approvals --all --run last", "see what the newest run asked" },
+			{ 0 },
+		},
+	.act = show_approvals,
+};

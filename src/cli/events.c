@@ -3,6 +3,7 @@
 #include "base/scoped.h"
 #include "cli/commands.h"
 #include "cli/story.h"
+#include "cli/timeline.h"
 #include "control/history.h"
 #include "control/presence.h"
 #include "control/status.h"
@@ -21,7 +22,8 @@ static int print_events(struct arena *arena, const struct args *args, struct err
 	scoped(store) struct store *store = NULL;
 	scoped(watch) struct watch watch = WATCH_NONE;
 	struct run run;
-	struct event_visitor printer = { args_value(args, "json") ? print_json : story_print_event,
+	struct event_visitor printer = { args_value(args, "json") ? print_json
+								  : timeline_print_event,
 					 &run };
 
 	if (story_open(arena, args->operands.items[0], &store, &run, err) < 0 ||

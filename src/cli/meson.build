@@ -3,6 +3,7 @@ cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
+      'answer.c',
       'approvals.c',
       'artifacts.c',
       'command.c',
@@ -23,6 +24,7 @@ cli = declare_dependency(
       'show.c',
       'steer.c',
       'story.c',
+      'timeline.c',
       'tools.c',
       'verify.c',
       'why.c',

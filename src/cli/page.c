@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -34,14 +33,6 @@ int page_width(void)
 	return MAX(WIDTH_LEAST, MIN(size.ws_col, WIDTH_MOST));
 }
 
-static bool shows_tones(void)
-{
-	const char *unwanted = getenv("NO_COLOR"), *terminal = getenv("TERM");
-
-	return !(unwanted && *unwanted) && terminal && strcmp(terminal, "dumb") != 0 &&
-	       page_is_terminal();
-}
-
 static bool starts_character(char byte)
 {
 	return (byte & 0xc0) != 0x80;
@@ -61,7 +52,7 @@ int page_put(enum tone tone, const char *text)
 	scoped(arena) struct arena arena = { 0 };
 	const char *visible = text_visible(&arena, text);
 
-	if (tone && shows_tones())
+	if (tone && text_may_colour(STDOUT_FILENO))
 		printf("\033[%sm%s\033[0m", tones[tone], visible);
 	else
 		fputs(visible, stdout);

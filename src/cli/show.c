@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/story.h"
+#include "cli/timeline.h"
 #include "control/evidence.h"
 #include "store/artifacts.h"
 
@@ -18,6 +19,7 @@ enum {
 	MARGIN = NAME_WIDTH + 4,
 	COMMAND_COLUMNS_MAX = 2000,
 	PATHS_MAX = 24,
+	WAITS_MAX = 5,
 	FIRST_EVENTS = 10,
 	LAST_EVENTS = 30,
 	OUTPUT_LINES = 10,
@@ -32,6 +34,7 @@ struct dossier {
 	struct run run;
 	struct json_object *confinement, *resources; /* NULL until they are recorded */
 	struct artifacts artifacts;
+	struct approvals pending; /* the oldest few */
 };
 
 static void release_dossier(struct dossier *dossier)
@@ -124,6 +127,38 @@ static struct strings word_figures(struct arena *arena, const struct figure *fig
 	return words;
 }
 
+static void print_waits(const struct dossier *dossier)
+{
+	const struct run *run = &dossier->run;
+	struct arena *arena = dossier->arena;
+	int64_t more =
+		run->pending_approvals + run->pending_inputs - (int64_t)dossier->pending.count;
+
+	list_each(approval, &dossier->pending) {
+		const char *summary = question_stored(arena, approval).summary ?: "";
+		bool is_input = approval_wants_text(approval->kind);
+
+		print_name("Waiting for");
+		page_put(TONE_WARNING,
+			 page_fit(arena,
+				  span_of(arena_printf(arena, "%s: %s",
+						       is_input ? "an answer" : "approval",
+						       summary)),
+				  page_width() - MARGIN));
+		putchar('\n');
+		print_exact("  to read", arena_printf(arena, "durward approvals %s", approval->id));
+		print_exact("  to answer",
+			    arena_printf(arena,
+					 is_input ? "durward answer %s TEXT" : "durward approve %s",
+					 approval->id));
+	}
+	if (more > 0)
+		print_exact("", arena_printf(arena, "%" PRId64 " more: durward approvals --run %s",
+					     more, run->id));
+	if (dossier->pending.count)
+		putchar('\n');
+}
+
 static void print_summary(const struct dossier *dossier)
 {
 	const struct run *run = &dossier->run;
@@ -141,6 +176,7 @@ static void print_summary(const struct dossier *dossier)
 		page_put(TONE_WARNING, arena_printf(arena, " (asked to %s)", run->request));
 	fputs("\n\n", stdout);
 
+	print_waits(dossier);
 	print_exact("Command",
 		    page_fit(arena, span_of(story_command(arena, run)), COMMAND_COLUMNS_MAX));
 	print_exact("Workspace", run->workspace);
@@ -148,6 +184,8 @@ static void print_summary(const struct dossier *dossier)
 		print_prose("Mode", TONE_ALARM, DANGER_MODE ": THIS RUN COULD CHANGE THE HOST");
 	else
 		print_exact("Mode", run->mode);
+	if (run->role)
+		print_exact("Role", run->role);
 	if (localtime_r(&seconds, &parts))
 		strftime(local, sizeof(local), "%F %T %Z", &parts);
 	print_exact("Started",
@@ -230,9 +268,30 @@ static void print_confinement(const struct dossier *dossier)
 		print_prose(gap == gaps.items ? "Not enforced" : "", TONE_WARNING, *gap);
 }
 
+static void print_tools(const struct dossier *dossier)
+{
+	struct strings admitted = json_get_texts(dossier->arena, dossier->confinement, "tools");
+	struct json_object *withheld = json_get(dossier->confinement, "withheld");
+	size_t count = json_object_is_type(withheld, json_type_array)
+			       ? json_object_array_length(withheld)
+			       : 0;
+
+	if (admitted.count || count)
+		print_heading("Tools");
+	print_list(dossier->arena, "Admitted", admitted);
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *tool = json_object_array_get_idx(withheld, i);
+
+		print_prose(i ? "" : "Withheld", TONE_WARNING,
+			    arena_printf(dossier->arena, "%s: %s",
+					 json_get_text(tool, "tool") ?: "",
+					 json_get_text(tool, "reason") ?: ""));
+	}
+}
+
 static int print_timeline(struct dossier *dossier, struct error *err)
 {
-	struct event_visitor printer = { story_print_event, &dossier->run };
+	struct event_visitor printer = { timeline_print_event, &dossier->run };
 	const struct run *run = &dossier->run;
 	int64_t left_out = MAX(run->head_seq - FIRST_EVENTS - LAST_EVENTS, 0);
 
@@ -325,6 +384,7 @@ static int print_dossier(struct dossier *dossier, struct error *err)
 	print_summary(dossier);
 	if (dossier->confinement)
 		print_confinement(dossier);
+	print_tools(dossier);
 	if (print_timeline(dossier, err) < 0)
 		return -1;
 	list_each(artifact, &dossier->artifacts) {
@@ -377,6 +437,11 @@ static int fill_dossier(struct dossier *dossier, struct error *err)
 			   &dossier->confinement, err) < 0 ||
 	     events_detail(dossier->store, run->id, run->head_seq - LAST_EVENTS,
 			   "sandbox.exec.finished", "resources", &dossier->resources, err) < 0))
+		return -1;
+	struct approval_filter waits = { run->id, approval_state_name(APPROVAL_PENDING),
+					 .limit = WAITS_MAX };
+	if (!status_is_final(status_find(run->status)) &&
+	    approvals_list(dossier->store, dossier->arena, &waits, &dossier->pending, err) < 0)
 		return -1;
 	return artifacts_list(dossier->store, dossier->arena, run->id, &dossier->artifacts, err);
 }

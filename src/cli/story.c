@@ -1,7 +1,6 @@
 #include "cli/story.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -9,11 +8,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "control/history.h"
-#include "control/record.h"
 #include "control/status.h"
 
 enum {
-	TYPE_WIDTH = 24
+	ANSWER_COLUMNS_MAX = 240
 };
 
 int story_open(struct arena *arena, const char *name, struct store **store, struct run *run,
@@ -32,6 +30,7 @@ enum tone story_tone(const struct run *run)
 	case STATUS_FAILED:
 		return TONE_BAD;
 	case STATUS_RUNNING:
+	case STATUS_TOOL_EXECUTING:
 		return TONE_STRONG;
 	default:
 		return TONE_WARNING;
@@ -43,8 +42,7 @@ static bool is_outcome(const char *name, enum outcome outcome)
 	return name && strcmp(name, outcome_name(outcome)) == 0;
 }
 
-static const char *word_outcome(struct arena *arena, const char *name, int64_t exit_code,
-				int64_t signal)
+const char *story_end(struct arena *arena, const char *name, int64_t exit_code, int64_t signal)
 {
 	if (is_outcome(name, OUTCOME_EXITED))
 		return arena_printf(arena, "exit %" PRId64, exit_code);
@@ -61,7 +59,7 @@ static const char *word_outcome(struct arena *arena, const char *name, int64_t e
 
 const char *story_outcome(struct arena *arena, const struct run *run)
 {
-	return word_outcome(arena, run->outcome, run->exit_code, run->signal);
+	return story_end(arena, run->outcome, run->exit_code, run->signal);
 }
 
 const char *story_command(struct arena *arena, const struct run *run)
@@ -98,46 +96,21 @@ const char *story_ago(struct arena *arena, int64_t wall_ms)
 	return arena_printf(arena, "%" PRId64 " days ago", minutes / 60 / 24);
 }
 
-static const char *word_event(struct arena *arena, const struct event *event,
-			      struct json_object *payload)
+const char *story_resolution(struct arena *arena, const struct approval *approval)
 {
-	const char *message = json_get_text(payload, "message");
-	const char *label = json_get_text(payload, "label");
-	const char *outcome = json_get_text(payload, "outcome");
+	enum approval_state state = approval_state(approval);
+	bool by_choice = state == APPROVAL_APPROVED || state == APPROVAL_REJECTED;
+	scoped(buf) struct buf words = { 0 };
 
-	if (message)
-		return message;
-	if (strcmp(event->source, "expert") == 0)
-		return arena_printf(arena, "by %s", event->actor_id);
-	if (label)
-		return arena_printf(arena, "%s, %s", label,
-				    size_format(arena, json_get_int(payload, "size")));
-	if (json_get(payload, "confinement"))
-		return "the cage is ready";
-	return word_outcome(arena, outcome, json_get_int(payload, "exitCode"),
-			    json_get_int(payload, "signal"));
-}
-
-int story_print_event(void *run, struct arena *arena, const struct event *event,
-		      struct error *err __attribute__((unused)))
-{
-	scoped(json) struct json_object *payload = event_payload(event);
-	int64_t ms = event->created_at - ((const struct run *)run)->created_at;
-	const char *words = word_event(arena, event, payload);
-	const char *restore = json_get_text(payload, "restore");
-	enum tone tone = json_get(payload, "message") ? TONE_WARNING : TONE_PLAIN;
-
-	int margin = page_put(TONE_FAINT, arena_printf(arena, "%9.3f s  ", (double)ms / 1000));
-	if (!*words) {
-		page_put(tone, event->type);
-		putchar('\n');
-		return 0;
-	}
-	page_cell(tone, event->type, TYPE_WIDTH);
-	page_prose(TONE_PLAIN, words, margin + TYPE_WIDTH + 2);
-
-	/* Unbroken, so that it can be pasted. */
-	if (restore)
-		printf("%*s  to restore: %s\n", margin, "", text_visible(arena, restore));
-	return 0;
+	buf_puts(&words, approval_outcome(approval));
+	if (approval->scope)
+		buf_puts(&words, strcmp(approval->scope, SCOPE_RUN) == 0
+					 ? " for the rest of the run"
+					 : " once");
+	if (by_choice && approval->resolved_by)
+		buf_printf(&words, " by %s", approval->resolved_by);
+	if (approval->answer)
+		buf_printf(&words, ": %s",
+			   page_fit(arena, span_of(approval->answer), ANSWER_COLUMNS_MAX));
+	return buf_keep(arena, &words);
 }

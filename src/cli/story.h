@@ -1,8 +1,10 @@
-/* Runs and events in words, the same for every command that prints them. */
+/* Runs and approvals in words, the same for every command that prints them. */
 #pragma once
 
 #include "base/flag.h"
 #include "cli/page.h"
+#include "control/approvals.h"
+#include "control/record.h"
 #include "manifest/options.h"
 #include "store/events.h"
 #include "store/runs.h"
@@ -21,6 +23,9 @@ enum tone story_tone(const struct run *run);
 /* "exit 2", "killed by SIGSEGV", "timed out"; "" while the run goes on. */
 const char *story_outcome(struct arena *arena, const struct run *run);
 
+/* The same from its parts. */
+const char *story_end(struct arena *arena, const char *name, int64_t exit_code, int64_t signal);
+
 /* As a shell would take it. */
 const char *story_command(struct arena *arena, const struct run *run);
 
@@ -30,5 +35,5 @@ const char *story_duration(struct arena *arena, const struct run *run);
 /* "just now", "5 min ago", "3 days ago" */
 const char *story_ago(struct arena *arena, int64_t wall_ms);
 
-/* Prints a line of the timeline. It suits an event_visitor whose context is the run. */
-int story_print_event(void *run, struct arena *arena, const struct event *event, struct error *err);
+/* "approved once by ada", "rejected by ada: not that file", "expired" */
+const char *story_resolution(struct arena *arena, const struct approval *approval);

@@ -37,6 +37,13 @@ bool approval_wants_text(const char *kind)
 	return strcmp(kind, APPROVAL_INPUT) == 0;
 }
 
+const char *approval_outcome(const struct approval *approval)
+{
+	bool agreed = approval_state(approval) == APPROVAL_APPROVED;
+
+	return agreed && approval_wants_text(approval->kind) ? "answered" : approval->status;
+}
+
 /* The event belongs to the question's call, whichever call the ledger is at. */
 static int announce(struct ledger *ledger, struct origin origin, const struct approval *approval,
 		    struct error *err)
@@ -106,7 +113,6 @@ int approval_request(struct ledger *ledger, struct origin origin, const struct m
 static int check_pending(const struct approval *approval, struct error *err)
 {
 	enum approval_state state = approval_state(approval);
-	bool answered = state == APPROVAL_APPROVED && approval_wants_text(approval->kind);
 	struct timestamp when = clock_format(approval->resolved_at);
 
 	if (state == APPROVAL_PENDING)
@@ -114,8 +120,7 @@ static int check_pending(const struct approval *approval, struct error *err)
 	if (state == APPROVAL_EXPIRED)
 		return fail(err, ERR_CONFLICT, "%s expired at %s", approval->id, when.text);
 	return fail(err, ERR_CONFLICT, "%s was already %s by %s at %s", approval->id,
-		    answered ? "answered" : approval->status, approval->resolved_by ?: "nobody",
-		    when.text);
+		    approval_outcome(approval), approval->resolved_by ?: "nobody", when.text);
 }
 
 static int check_fit(struct arena *arena, const struct approval *approval,
@@ -151,7 +156,7 @@ static int resolve(struct ledger *ledger, struct origin origin, struct approval 
 	approval->resolved_by = origin.actor_id;
 	approval->resolved_at = clock_wall_ms();
 	if (resolution.state == APPROVAL_APPROVED && !approval_wants_text(approval->kind))
-		approval->scope = resolution.for_run ? "run" : "once";
+		approval->scope = resolution.for_run ? SCOPE_RUN : SCOPE_ONCE;
 	if (resolution.text)
 		approval->answer = mask_text(arena, &(struct masking){ 0 }, resolution.text);
 	question_forget(ledger->store, approval);

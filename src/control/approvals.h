@@ -19,6 +19,9 @@ enum approval_state {
 #define APPROVAL_CLIENT "client_approval"
 #define APPROVAL_INPUT "client_input"
 
+#define SCOPE_ONCE "once"
+#define SCOPE_RUN "run"
+
 #define EVENT_REQUESTED "approval.requested"
 #define EVENT_RESOLVED "approval.resolved"
 
@@ -30,6 +33,9 @@ const char *approval_state_name(enum approval_state state);
 
 /* A name that is no state reads as rejected. */
 enum approval_state approval_state(const struct approval *approval);
+
+/* Its status, but "answered" for an input request that was. */
+const char *approval_outcome(const struct approval *approval);
 
 /* Whether that kind of question is an input request. */
 bool approval_wants_text(const char *kind);

@@ -18,6 +18,18 @@ int history_open(struct arena *arena, struct store **out, struct error *err)
 	return store_open(places.state, false, out, err);
 }
 
+/* The start of an id, from what a person typed of it. */
+static const char *id_prefix(struct arena *arena, const char *kind, const char *name)
+{
+	return text_starts(name, kind) ? name : arena_printf(arena, "%s%s", kind, name);
+}
+
+static int fail_ambiguous(const char *name, const char *one, const char *other, struct error *err)
+{
+	return fail(err, ERR_INVALID, "'%s' matches both %s and %s; give more of the id", name, one,
+		    other);
+}
+
 int history_find(struct store *store, struct arena *arena, const char *name, struct run *out,
 		 struct error *err)
 {
@@ -29,8 +41,7 @@ int history_find(struct store *store, struct arena *arena, const char *name, str
 		return fail(err, ERR_INVALID,
 			    "RUN is empty; give an id, a prefix of one, or 'last'");
 	if (!last)
-		filter.id_prefix =
-			text_starts(name, "run_") ? name : arena_printf(arena, "run_%s", name);
+		filter.id_prefix = id_prefix(arena, "run_", name);
 	if (store && runs_list(store, arena, &filter, &found, err) < 0)
 		return -1;
 	if (!found.count && (last || !store))
@@ -39,8 +50,29 @@ int history_find(struct store *store, struct arena *arena, const char *name, str
 	if (!found.count)
 		return fail(err, ERR_NOT_FOUND, "no run matches '%s'; see 'durward runs'", name);
 	if (found.count > 1)
-		return fail(err, ERR_INVALID, "'%s' matches both %s and %s; give more of the id",
-			    name, found.items[0].id, found.items[1].id);
+		return fail_ambiguous(name, found.items[0].id, found.items[1].id, err);
+	*out = found.items[0];
+	return 0;
+}
+
+int history_find_approval(struct store *store, struct arena *arena, const char *name,
+			  struct approval *out, struct error *err)
+{
+	struct approval_filter filter = { .id_prefix = id_prefix(arena, "apr_", name), .limit = 2 };
+	struct approvals found = { 0 };
+
+	if (strcmp(filter.id_prefix, "apr_") == 0 || strcmp(name, "last") == 0)
+		return fail(
+			err, ERR_INVALID,
+			"ID cannot be '%s', since another question could slip in; give an id from 'durward approvals'",
+			name);
+	if (store && approvals_list(store, arena, &filter, &found, err) < 0)
+		return -1;
+	if (!found.count)
+		return fail(err, ERR_NOT_FOUND, "no approval matches '%s'; see 'durward approvals'",
+			    name);
+	if (found.count > 1)
+		return fail_ambiguous(name, found.items[0].id, found.items[1].id, err);
 	*out = found.items[0];
 	return 0;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "store/approvals.h"
 #include "store/runs.h"
 
 /* Opens the user's store. Where there is none, *out is NULL and nothing is made. */
@@ -12,6 +13,10 @@ int history_open(struct arena *arena, struct store **out, struct error *err);
 /* Finds a run, as stored, by id, unique prefix or "last". The store may be NULL. */
 int history_find(struct store *store, struct arena *arena, const char *name, struct run *out,
 		 struct error *err);
+
+/* The same for an approval. There is no "last": another question could slip in. */
+int history_find_approval(struct store *store, struct arena *arena, const char *name,
+			  struct approval *out, struct error *err);
 
 /* Makes a run read as failed if its supervisor is gone, even where that cannot be recorded. */
 int history_settle(struct store *store, struct arena *arena, struct run *run, struct error *err);

@@ -1,6 +1,5 @@
 #include "gateway/sheet.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -34,12 +33,11 @@ struct sheet {
 
 struct layout layout_for(int fd, const char *for_more)
 {
-	struct layout layout = { COLUMNS_USUAL, DETAIL_ROWS_USUAL, .for_more = for_more };
+	struct layout layout = { COLUMNS_USUAL, DETAIL_ROWS_USUAL, text_may_colour(fd), for_more };
 	struct winsize size;
 
 	if (ioctl(fd, TIOCGWINSZ, &size) < 0)
 		return layout;
-	layout.colour = !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb") != 0;
 	if (size.ws_col)
 		layout.columns = MAX(size.ws_col, COLUMNS_LEAST);
 	if (size.ws_row)
