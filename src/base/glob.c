@@ -33,7 +33,7 @@ static bool piece_matches(const char *pattern, char separator, const char *text,
 static bool component_matches(const char *pattern, const char *path)
 {
 	size_t size = strcspn(path, "/");
-	char name[NAME_MAX + 1];
+	char name[4 * NAME_MAX + 1]; /* some file systems count characters, not bytes */
 
 	if (size >= sizeof(name))
 		return false;
@@ -75,15 +75,20 @@ bool glob_covers(const char *pattern, const char *path)
 	return match(pattern, path, true);
 }
 
+/* One component, which is not "", "." or "..". */
+static bool is_lone_name(const char *typed)
+{
+	size_t size = strcspn(typed, "/");
+
+	return !*after(typed) && (size > 2 || strspn(typed, ".") < size);
+}
+
 const char *glob_anchor(struct arena *arena, const char *root, const char *home, const char *typed)
 {
-	const char *slash = strchr(typed, '/');
-
 	if (strncmp(typed, "~/", 2) == 0) {
 		root = home;
-		typed += 2;
-	} else if ((!slash || (slash != typed && !slash[1])) &&
-		   strspn(typed, "./") < strlen(typed)) {
+		typed += 1 + strspn(typed + 1, "/");
+	} else if (is_lone_name(typed)) {
 		typed = path_join(arena, "**", typed);
 	}
 	return path_clean(arena, path_join(arena, glob_quote(arena, root), typed));

@@ -39,6 +39,8 @@ const char *path_quote(struct arena *arena, const char *path)
 
 const char *path_unquote(struct arena *arena, const char *text)
 {
+	static const char letters[] = "\"\\abtnvfr", meanings[] = "\"\\\a\b\t\n\v\f\r";
+
 	if (*text != '"')
 		return text;
 	char *path = arena_alloc(arena, strlen(text)), *end = path;
@@ -47,8 +49,8 @@ const char *path_unquote(struct arena *arena, const char *text)
 	for (; *at && *at != '"'; at++, end++) {
 		if (*at != '\\') {
 			*end = *at;
-		} else if (at[1] == '"' || at[1] == '\\') {
-			*end = *++at;
+		} else if (at[1] && strchr(letters, at[1])) {
+			*end = meanings[strchr(letters, *++at) - letters];
 		} else if (strspn(at + 1, "01234567") >= 3 && at[1] <= '3') {
 			*end = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
 			at += 3;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/scoped.h"
+#include "base/units.h"
 
 #define BODY_KEY "bodyBytes"
 
@@ -15,6 +16,23 @@ enum {
 static size_t body_size(const struct frames *frames, struct json_object *head)
 {
 	return frames->body_max ? (size_t)MAX(json_get_int(head, BODY_KEY), 0) : 0;
+}
+
+/* Whether the head, if it speaks of a body, says how long that is. */
+static bool is_size_clear(const struct frames *frames, struct json_object *head)
+{
+	struct json_object *size;
+
+	return !frames->body_max || !json_object_object_get_ex(head, BODY_KEY, &size) ||
+	       (json_is_int(size) && json_object_get_int64(size) >= 0);
+}
+
+static int too_large(const char *what, size_t max, struct error *err)
+{
+	scoped(arena) struct arena arena = { 0 };
+
+	return fail(err, ERR_LIMIT, "the %s is larger than %s", what,
+		    size_format(&arena, (int64_t)max));
 }
 
 static void compact(struct frames *frames)
@@ -69,8 +87,7 @@ static int next_line(struct frames *frames, struct span *line, struct error *err
 		frames->scanned = 0;
 		frames->skips_line = !end;
 		if (!is_skipped && line->size > frames->line_max)
-			return fail(err, ERR_LIMIT, "the message is larger than %zu MiB",
-				    frames->line_max >> 20);
+			return too_large("message", frames->line_max, err);
 		if (!end || (!is_skipped && !is_blank(*line)))
 			return end != NULL;
 	}
@@ -99,9 +116,10 @@ int frames_next(struct frames *frames, struct frame *out, struct error *err)
 	frames->head = NULL;
 	if (size > frames->body_max) {
 		frames->unwanted = size;
-		return fail(err, ERR_LIMIT, "the body is larger than %zu MiB",
-			    frames->body_max >> 20);
+		return too_large("body", frames->body_max, err);
 	}
+	if (!is_size_clear(frames, out->head))
+		return fail(err, ERR_INVALID, BODY_KEY " must be a count of bytes");
 	out->body = (struct span){ unread(frames).data, size };
 	frames->start += size;
 	return 1;
@@ -111,6 +129,8 @@ void frame_encode(struct buf *out, struct json_object *head, size_t size)
 {
 	if (size)
 		json_set_int(head, BODY_KEY, (int64_t)size);
+	else if (json_object_object_get_ex(head, BODY_KEY, NULL))
+		json_object_object_del(head, BODY_KEY);
 	struct span line = json_encode(head);
 
 	buf_add(out, line.data, line.size);

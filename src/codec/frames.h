@@ -29,6 +29,7 @@ ssize_t frames_fill(struct frames *frames, int fd);
 /*
  * Returns 1 with a frame, or 0 if no whole one is there. One that is malformed (ERR_INVALID) or
  * too large (ERR_LIMIT) gives -1, with its head if it has one, and the stream goes on after it.
+ * Without a head there is no telling whether a body follows: its bytes would be read as frames.
  */
 int frames_next(struct frames *frames, struct frame *out, struct error *err);
 

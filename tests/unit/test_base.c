@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/glob.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -91,6 +92,12 @@ static bool slow_match(const char *const *pattern, const char *const *path)
 	return *path && glob_match_any(*pattern, *path) && slow_match(pattern + 1, path + 1);
 }
 
+static bool slow_covers(const char *pattern, const char *path)
+{
+	return *path &&
+	       (glob_match(pattern, path) || slow_covers(pattern, path_parent(&arena, path)));
+}
+
 static const char *random_path(uint64_t *seed, size_t choices, const char **parts)
 {
 	static const char *const words[] = { "a", "b", ".ab", "**", "*", "?", "*b", "[ab]" };
@@ -117,9 +124,75 @@ TEST(globs_agree_with_their_definition)
 		assert_int_equal(matched, slow_match(pattern_parts, path_parts));
 		assert_true(!matched || glob_may_match_below(pattern, path_parent(&arena, path)));
 		assert_true(glob_match(glob_quote(&arena, pattern), pattern));
+		assert_int_equal(glob_covers(pattern, path), slow_covers(pattern, path));
 		matches += matched;
 	}
 	assert_true(matches > 1000);
+}
+
+TEST(a_typed_glob_is_anchored_as_in_gitignore)
+{
+	const char *const anchored[][2] = {
+		{ "*.lock", "/w\\[1]/**/*.lock" },
+		{ "build/", "/w\\[1]/**/build" },
+		{ "...", "/w\\[1]/**/..." },
+		{ "./a", "/w\\[1]/a" },
+		{ "src/*.c", "/w\\[1]/src/*.c" },
+		{ ".", "/w\\[1]" },
+		{ "../", "/" },
+		{ "/etc", "/etc" },
+		{ "~/.ssh", "/h/.ssh" },
+		{ "~//a", "/h/a" },
+	};
+
+	array_each(pair, anchored)
+		assert_string_equal(glob_anchor(&arena, "/w[1]", "/h", (*pair)[0]), (*pair)[1]);
+	assert_true(glob_covers(anchored[1][1], "/w[1]/a/build/b"));
+	assert_false(glob_covers(anchored[1][1], "/w1/a/build/b"));
+	assert_true(glob_covers("/", "/a"));
+}
+
+TEST(a_name_is_quoted_only_if_it_must_be)
+{
+	const char *const unlike_quoted[] = { "\"a",	   "\"a\"b",	"\"a\\",
+					      "\"\\000\"", "\"\\400\"", "\"\\q\"" };
+
+	assert_string_equal(path_quote(&arena, "a b/é\\\""), "a b/é\\\"");
+	assert_string_equal(path_quote(&arena, "caf\xe9\\\n"), "\"caf\\351\\\\\\012\"");
+	assert_string_equal(path_quote(&arena, "\"a\""), "\"\\\"a\\\"\"");
+	assert_string_equal(path_unquote(&arena, "\"a\\tb\\n\""), "a\tb\n");
+	array_each(text, unlike_quoted)
+		assert_ptr_equal(path_unquote(&arena, *text), *text);
+}
+
+TEST(any_name_can_be_shown_and_asked_for_again)
+{
+	static const char alphabet[] = "a1\"\\\n\x7f\xc3\xa9\xe2\x80\xae";
+	uint64_t seed = 3;
+
+	for (int round = 0; round < 20000; round++) {
+		char name[8] = { 0 };
+
+		for (size_t i = random_below(&seed, sizeof(name)); i--;)
+			name[i] = alphabet[random_below(&seed, sizeof(alphabet) - 1)];
+		const char *quoted = path_quote(&arena, name);
+		assert_string_equal(text_visible(&arena, quoted), quoted);
+		assert_string_equal(path_unquote(&arena, quoted), name);
+	}
+}
+
+TEST(a_bad_byte_is_noticed_wherever_it_stands)
+{
+	char text[70];
+
+	for (size_t at = 0; at < sizeof(text) - 1; at++) {
+		memset(text, 'a', sizeof(text));
+		text[at] = '\xc3';
+		assert_false(utf8_valid((struct span){ text, sizeof(text) }));
+		text[at + 1] = '\xa9';
+		assert_true(utf8_valid((struct span){ text, sizeof(text) }));
+		assert_false(utf8_valid((struct span){ text, at + 1 }));
+	}
 }
 
 TEST(a_deep_locked_tree_is_removed_without_following_its_links)
@@ -151,6 +224,10 @@ int main(void)
 		cmocka_unit_test(a_shell_word_is_quoted_only_as_far_as_it_must_be),
 		cmocka_unit_test(quantities_are_read_as_people_type_them),
 		cmocka_unit_test(globs_agree_with_their_definition),
+		cmocka_unit_test(a_typed_glob_is_anchored_as_in_gitignore),
+		cmocka_unit_test(a_name_is_quoted_only_if_it_must_be),
+		cmocka_unit_test(any_name_can_be_shown_and_asked_for_again),
+		cmocka_unit_test(a_bad_byte_is_noticed_wherever_it_stands),
 		cmocka_unit_test(a_deep_locked_tree_is_removed_without_following_its_links),
 	};
 

@@ -6,8 +6,6 @@
 #include "codec/schema.h"
 #include "codec/yaml.h"
 
-#define BYTES(text) ((struct span){ text, sizeof(text) - 1 })
-
 static struct arena arena;
 static struct error err;
 

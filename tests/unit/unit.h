@@ -14,6 +14,9 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* A span of a literal, which may hold NULs. */
+#define BYTES(text) ((struct span){ text, sizeof(text) - 1 })
+
 /* A seeded generator for property tests: a number below limit. */
 static inline size_t random_below(uint64_t *seed, size_t limit)
 {
