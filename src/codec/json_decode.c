@@ -212,7 +212,6 @@ static int read_member(struct reader *reader, int depth, struct json_object *obj
 
 static int read_members(struct reader *reader, int depth, struct json_object *object)
 {
-	reader->values += JSON_OBJECT_COST - 1;
 	if (take_mark(reader, "}"))
 		return 0;
 	do {
@@ -247,10 +246,12 @@ static int read_scalar(struct reader *reader, struct json_object **out)
 /* The caller owns *out even after a failure. */
 static int read_value(struct reader *reader, int depth, struct json_object **out)
 {
-	if (++reader->values > JSON_VALUES_MAX)
+	bool is_object = take_mark(reader, "{");
+
+	reader->values += is_object ? JSON_OBJECT_COST : 1;
+	if (reader->values > JSON_VALUES_MAX)
 		return fail(reader->err, ERR_LIMIT,
 			    "the JSON holds too many values; the most is %d", JSON_VALUES_MAX);
-	bool is_object = take_mark(reader, "{");
 	if (!is_object && !take(reader, "["))
 		return read_scalar(reader, out);
 	if (depth == JSON_DEPTH_MAX)
