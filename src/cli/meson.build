@@ -26,6 +26,7 @@ cli = declare_dependency(
       'story.c',
       'timeline.c',
       'tools.c',
+      'verb.c',
       'verify.c',
       'why.c',
     ),

@@ -4,9 +4,19 @@
 #include "cli/command.h"
 #include "manifest/options.h"
 
-/* Sets those that were given, over the defaults in *options. */
+/*
+ * Over the defaults in *options, sets those of the role and then those that were given, and reads
+ * the policies. A store that it opens is closed again.
+ */
 int options_read(struct arena *arena, const struct args *args, struct options *options,
 		 struct error *err);
+
+/* Adds the rules in each file, after that. */
+int options_add_policies(struct arena *arena, const struct strings *files, struct options *options,
+			 struct error *err);
+
+/* Prints a policy or a role as YAML, or as JSON under --json, and takes it over. */
+void options_print(const struct args *args, struct json_object *value);
 
 /* Also after a failure. */
 void release_options(struct options *options);

@@ -1,6 +1,145 @@
-#include "cli/commands.h"
+#include "manifest/role.h"
 
-const struct command role_command = { .name = "role",
-				      .summary = "",
-				      .description = "",
-				      .examples = (const struct example[]){ { 0 } } };
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/scoped.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/story.h"
+#include "cli/verb.h"
+#include "control/history.h"
+#include "control/places.h"
+#include "store/roles.h"
+
+static int refuse_built_in(const char *name, struct error *err)
+{
+	if (strcmp(name, ROLE_DEFAULT) == 0)
+		return fail(err, ERR_REFUSED, "the role '%s' is built in, and cannot be changed",
+			    name);
+	return 0;
+}
+
+static void report(const struct args *args, const char *name, const char *outcome)
+{
+	if (!args_value(args, "json")) {
+		printf("Role %s was %s.\n", name, outcome);
+		return;
+	}
+	struct json_object *object = json_new_object();
+
+	json_set_text(object, "name", name);
+	json_set_text(object, "outcome", outcome);
+	page_json(object);
+}
+
+static int import(struct arena *arena, const struct args *args, struct error *err)
+{
+	scoped(options) struct options options = { .policy = policy_new(arena) };
+	scoped(document) struct document document = { 0 };
+	scoped(store) struct store *store = NULL;
+	struct places places;
+
+	if (role_apply_file(arena, args->operands.items[0], &options, &document, err) < 0 ||
+	    refuse_built_in(options.role_name, err) < 0 || places_find(arena, &places, err) < 0 ||
+	    store_open(places.state, true, &store, err) < 0)
+		return -1;
+	struct role role = { options.role_name, places_user(arena), clock_wall_ms(),
+			     json_encode(document.value).data };
+	int replaced = roles_put(store, &role, err);
+
+	if (replaced < 0)
+		return -1;
+	report(args, role.name, replaced ? "replaced" : "added");
+	return 0;
+}
+
+static int export(struct arena *arena, const struct args *args, struct error *err)
+{
+	scoped(document) struct document document = { 0 };
+
+	if (role_fetch(arena, args->operands.items[0], &document, err) < 0)
+		return -1;
+	options_print(args, json_object_get(document.value));
+	return 0;
+}
+
+static void print_roles(const struct roles *roles)
+{
+	size_t width = 0;
+
+	if (!roles->count)
+		puts("There are no roles yet; 'durward role import FILE' adds one.");
+	list_each(role, roles)
+		width = strlen(role->name) > width ? strlen(role->name) : width;
+	list_each(role, roles) {
+		scoped(json) struct json_object *row = table_json(&role_table, role);
+
+		page_cell(TONE_STRONG, role->name, (int)width);
+		page_put(TONE_PLAIN, json_get_text(json_get(row, "role"), "description") ?: "");
+		putchar('\n');
+	}
+}
+
+static int list(struct arena *arena, const struct args *args, struct error *err)
+{
+	scoped(store) struct store *store = NULL;
+	struct roles roles;
+
+	if (history_open(arena, &store, err) < 0 || roles_list(store, arena, &roles, err) < 0)
+		return -1;
+	if (!args_value(args, "json")) {
+		print_roles(&roles);
+		return 0;
+	}
+	list_each(role, &roles)
+		page_json(table_json(&role_table, role));
+	return 0;
+}
+
+static int rm(struct arena *arena, const struct args *args, struct error *err)
+{
+	const char *name = args->operands.items[0];
+	scoped(store) struct store *store = NULL;
+	struct role role;
+
+	if (options_check_name(name, err) < 0 || refuse_built_in(name, err) < 0 ||
+	    history_open(arena, &store, err) < 0 ||
+	    roles_find(store, arena, name, &role, err) < 0 || roles_remove(store, name, err) < 0)
+		return -1;
+	report(args, name, "removed");
+	return 0;
+}
+
+static int role(struct arena *arena, const struct args *args, struct error *err)
+{
+	static const struct verb verbs[] = {
+		{ "import", "FILE", 1, 1, import },
+		{ "export", "NAME", 1, 1, export },
+		{ "list", NULL, 0, 0, list },
+		{ "rm", "NAME", 1, 1, rm },
+		{ 0 },
+	};
+
+	return verb_dispatch(arena, "role", verbs, args, err);
+}
+
+const struct command role_command = {
+	.name = "role",
+	.operands = "import|export|list|rm [FILE|NAME]",
+	.summary = "keep options and rules under a name",
+	.description =
+		"A role is a YAML file that sets the options of a run by their names, and may hold a policy. 'import FILE' checks one and stores it, together with any policy file that it names, in place of a role of the same name. 'export NAME' prints it as YAML, 'list' names them all, and 'rm NAME' removes one. Use a role with --role.",
+	.least_operands = 1,
+	.most_operands = 2,
+	.flags = (const struct flag[]){ JSON_FLAG, { 0 } },
+	.examples =
+		(const struct example[]){
+			{ "durward role import builder.yaml", "store it, for --role builder" },
+			{ "durward role export builder > builder.yaml", "get it back to edit" },
+			{ "durward role list", "see which there are" },
+			{ 0 },
+		},
+	.act = role,
+};

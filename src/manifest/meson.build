@@ -2,7 +2,7 @@ needs = [control, shell, workspace]
 manifest = declare_dependency(
   link_with: static_library(
     'manifest',
-    files('describe.c', 'environment.c', 'grants.c', 'manifest.c', 'options.c', 'verdict.c'),
+    files('describe.c', 'environment.c', 'grants.c', 'manifest.c', 'options.c', 'role.c', 'verdict.c'),
     dependencies: needs,
   ),
   dependencies: needs,

@@ -5,7 +5,7 @@
 /* A list of one is written as its entry. */
 static void set_some(struct json_object *object, const char *key, struct json_object *list)
 {
-	size_t count = json_object_array_length(list);
+	size_t count = json_count(list);
 
 	if (count)
 		json_set(object, key,
@@ -81,10 +81,11 @@ static struct json_object *describe_matches(const struct matches *matches)
 struct json_object *rule_examples(const struct policy_rule *rule)
 {
 	struct json_object *examples = NULL;
-	struct error err;
+	struct error ignored;
 
-	return json_decode(span_of(rule->examples ?: "[]"), &examples, &err) < 0 ? must_have(NULL)
-										 : examples;
+	/* The text is the program's own, or what json_encode() wrote. */
+	json_decode(span_of(rule->examples ?: "[]"), &examples, &ignored);
+	return must_have(examples);
 }
 
 static struct json_object *describe_rule(const struct policy_rule *rule, bool with_examples)

@@ -17,12 +17,23 @@ void policy_know_tools(struct policy *policy, struct known_tools tools)
 	policy->tools = tools;
 }
 
+struct strings policy_tool_names(struct arena *arena, const struct policy *policy)
+{
+	struct strings names = { 0 };
+
+	list_each(tool, &policy->tools)
+		list_add(arena, &names, tool->name);
+	return names;
+}
+
 void release_policy(struct policy **policy)
 {
 	if (!*policy)
 		return;
 	list_each(regex, &(*policy)->regexes)
 		release_regex(regex);
+	array_each(schema, (*policy)->schemas)
+		release_json(schema);
 	release_json(&(*policy)->documents);
 	*policy = NULL;
 }

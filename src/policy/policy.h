@@ -29,6 +29,7 @@ struct known_tools {
 
 /* Rules and examples may name only these, so it comes before policy_add() and policy_try(). */
 void policy_know_tools(struct policy *policy, struct known_tools tools);
+struct strings policy_tool_names(struct arena *arena, const struct policy *policy);
 
 /*
  * Adds the policy at a JSON pointer of a document, which may then be released. A rule replaces a
@@ -75,3 +76,22 @@ struct ruling policy_judge(struct arena *arena, const struct policy *policy,
  */
 struct strings policy_fences(struct arena *arena, const struct policy *policy,
 			     const struct action *action);
+
+/* One of a rule's examples, tried. */
+struct trial {
+	const char *rule;
+	const char *origin;  /* "FILE:LINE" */
+	const char *failure; /* a sentence, or NULL if it came out as expected */
+};
+
+struct trials {
+	size_t rule_count;
+	LIST_OF(struct trial);
+};
+
+/*
+ * Judges the examples of the added rules, or with none added those of the built-in ones, against
+ * the whole policy as if all of it were enforced. Those that name no role or org take like's.
+ */
+int policy_try(struct policy *policy, const struct action *like, enum risk ceiling,
+	       struct trials *out, struct error *err);

@@ -67,6 +67,17 @@ struct policy_rules {
 	LIST_OF(const struct policy_rule);
 };
 
+/* The levels of a policy file, each with a schema. */
+enum form {
+	FORM_POLICY,
+	FORM_RULE,
+	FORM_MATCH,
+	FORM_WORDS,
+	FORM_TEST,
+	FORM_EXAMPLE,
+	FORM_COUNT,
+};
+
 struct policy {
 	struct arena *arena;
 	struct {
@@ -74,6 +85,7 @@ struct policy {
 	} rules; /* by id, so that the order of a file decides nothing */
 	bool customized;
 	struct known_tools tools;
+	struct json_object *schemas[FORM_COUNT]; /* loaded on first use */
 
 	/* What the rules borrow from. */
 	struct json_object *documents;

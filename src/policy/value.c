@@ -1,17 +1,10 @@
 #include "policy/value.h"
 
 #include <fnmatch.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/scoped.h"
 #include "policy/regex.h"
-
-static bool is_number(struct json_object *value)
-{
-	return json_object_is_type(value, json_type_int) ||
-	       json_object_is_type(value, json_type_double);
-}
 
 /* A long double holds every 64-bit integer. */
 static long double number_of(struct json_object *value)
@@ -25,16 +18,16 @@ static long double number_of(struct json_object *value)
 
 static enum truth equal(struct json_object *wanted, struct json_object *value)
 {
-	if (is_number(wanted) && is_number(value))
-		return truth_of(number_of(wanted) == number_of(value));
-	if (json_object_get_type(wanted) != json_object_get_type(value))
-		return MAYBE;
-	return truth_of(json_object_equal(wanted, value));
+	bool alike = json_is_number(wanted)
+			     ? json_is_number(value)
+			     : json_object_get_type(wanted) == json_object_get_type(value);
+
+	return alike ? truth_of(json_equal(wanted, value)) : MAYBE;
 }
 
 static enum truth in_range(const struct value_test *test, struct json_object *value)
 {
-	if (!is_number(value) || isnan(number_of(value)))
+	if (!json_is_number(value))
 		return MAYBE;
 	return truth_of((!test->min || number_of(value) >= number_of(test->min)) &&
 			(!test->max || number_of(value) <= number_of(test->max)));
@@ -43,23 +36,22 @@ static enum truth in_range(const struct value_test *test, struct json_object *va
 static enum truth test_scalar(const struct value_test *test, struct json_object *value,
 			      int64_t *steps)
 {
-	bool is_text = json_object_is_type(value, json_type_string);
-	struct span text = { is_text ? json_object_get_string(value) : "",
-			     (size_t)json_object_get_string_len(value) };
+	const char *text = json_as_text(value);
 	enum truth truth = YES;
 
 	/* Some readers stop at the NUL and others do not. */
-	if (strlen(text.data) != text.size)
+	if (!text && json_object_is_type(value, json_type_string))
 		return MAYBE;
 	if (test->equals)
 		truth = equal(test->equals, value);
 	if (test->min || test->max)
 		truth = truth_and(truth, in_range(test, value));
-	if (!is_text)
+	if (!text)
 		return test->glob || test->regex ? truth_and(truth, MAYBE) : truth;
-	if (test->glob && fnmatch(test->glob, text.data, 0) != 0)
+	if (test->glob && fnmatch(test->glob, text, 0) != 0)
 		return NO;
-	return test->regex ? truth_and(truth, regex_finds(test->compiled, text, steps)) : truth;
+	return test->regex ? truth_and(truth, regex_finds(test->compiled, span_of(text), steps))
+			   : truth;
 }
 
 /* rest is what is left of the dotted name. A list on the way stands for each of its entries. */
@@ -72,7 +64,7 @@ static enum truth test_below(const struct value_test *test, const char *rest,
 	if (json_object_is_type(value, json_type_array)) {
 		enum truth truth = NO;
 
-		for (size_t at = 0; at < json_object_array_length(value) && truth != MAYBE; at++) {
+		for (size_t at = 0; at < json_count(value) && truth != MAYBE; at++) {
 			enum truth entry =
 				test_below(test, rest, json_object_array_get_idx(value, at), steps);
 

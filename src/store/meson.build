@@ -9,6 +9,7 @@ store = declare_dependency(
       'conditions.c',
       'events.c',
       'lock.c',
+      'roles.c',
       'runs.c',
       'schema.c',
       'sqlite.c',
