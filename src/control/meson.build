@@ -13,6 +13,7 @@ control = declare_dependency(
       'places.c',
       'presence.c',
       'question.c',
+      'queue.c',
       'record.c',
       'runner.c',
       'shapes.c',

@@ -8,6 +8,7 @@
 #include "control/collect.h"
 #include "control/evidence.h"
 #include "control/presence.h"
+#include "control/queue.h"
 #include "control/runner.h"
 
 enum {
@@ -15,15 +16,7 @@ enum {
 	SWEEP_AT_LAUNCH = 8
 };
 
-struct record {
-	struct arena arena;
-	struct store *store;
-	struct id id;
-	struct masking masking;
-	int doorbell;
-};
-
-static const struct origin runner = { "runner", "runtime", "supervisor" };
+const struct origin origin_runner = { "runner", "runtime", "supervisor" };
 static const struct origin sandbox = { "sandbox", "runtime", "supervisor" };
 
 static const char *const outcomes[] = {
@@ -106,7 +99,7 @@ static int create_run(struct record *record, const struct run_intent *intent, st
 	json_set_text(payload, "manifestHash", frozen.digest.hex);
 	if (ledger_move(&ledger, user, "run.created", STATUS_PREPARING, payload, err) < 0)
 		return -1;
-	return ledger_commit(&ledger, err);
+	return queue_commit(record, &ledger, err);
 }
 
 int record_open(struct store *store, const struct run_intent *intent, struct record **out,
@@ -114,7 +107,7 @@ int record_open(struct store *store, const struct run_intent *intent, struct rec
 {
 	scoped(record) struct record *record = must_have(malloc(sizeof(*record)));
 
-	*record = (struct record){ .store = store, .id = intent->id, .doorbell = -1 };
+	*record = (struct record){ .store = store, .id = intent->id, .masking.pii = intent->masks_pii, .doorbell = -1, .activity = STATUS_RUNNING, .runs_command = strcmp(intent->kind, "run") == 0 };
 	if (intent->secrets)
 		record->masking.literals = mask_literals(&record->arena, intent->secrets);
 	if (create_run(record, intent, err) < 0)
@@ -132,13 +125,14 @@ int record_start(struct record *record, struct json_object *confinement, struct 
 	scoped(ledger) struct ledger ledger = { 0 };
 
 	set_masked(record, started, "confinement", json_object_get(confinement));
-	if (ledger_open(record->store, record->id.text, &ledger, err) < 0 ||
-	    ledger_move(&ledger, runner, "run.started", STATUS_RUNNING, started, err) < 0 ||
-	    ledger_append(&ledger, sandbox, "sandbox.exec.started", exec, err) < 0 ||
+	if (queue_open(record, &ledger, err) < 0 ||
+	    ledger_move(&ledger, origin_runner, "run.started", STATUS_RUNNING, started, err) < 0 ||
+	    (record->runs_command && ledger_append(&ledger, sandbox, "sandbox.exec.started", exec, err) < 0) ||
 	    ledger_stage(&ledger, err) < 0)
 		return -1;
+	record->activity = STATUS_RUNNING;
 	int is_ready = readiness.check ? readiness.check(readiness.context, err) : 1;
-	return is_ready > 0 && ledger_commit(&ledger, err) < 0 ? -1 : is_ready;
+	return is_ready > 0 && queue_commit(record, &ledger, err) < 0 ? -1 : is_ready;
 }
 
 int record_note(struct record *record, const char *type, struct json_object *payload,
@@ -149,10 +143,15 @@ int record_note(struct record *record, const char *type, struct json_object *pay
 
 	if (text_starts(type, "run.") || json_get(payload, "run"))
 		return fail(err, ERR_INVALID, "a note of type %s cannot change the run", type);
-	if (ledger_open(record->store, record->id.text, &ledger, err) < 0 ||
+	if (queue_open(record, &ledger, err) < 0 ||
 	    ledger_append(&ledger, sandbox, type, masked, err) < 0)
 		return -1;
-	return ledger_commit(&ledger, err);
+	return queue_commit(record, &ledger, err);
+}
+
+struct store *record_store(const struct record *record)
+{
+	return record->store;
 }
 
 int record_doorbell(const struct record *record)
@@ -174,22 +173,22 @@ int record_take_request(struct record *record, enum request *out, struct error *
 
 int record_paused(struct record *record, bool paused, struct error *err)
 {
-	enum status status = paused ? STATUS_PAUSED : STATUS_RUNNING;
+	enum status status = paused ? STATUS_PAUSED : record->activity;
 	scoped(json) struct json_object *payload = json_new_object();
 	scoped(ledger) struct ledger ledger = { 0 };
 
-	if (ledger_open(record->store, record->id.text, &ledger, err) < 0)
+	if (queue_open(record, &ledger, err) < 0)
 		return -1;
-	if (status_find(ledger.run.status) == status)
+	if ((status_find(ledger.run.status) == STATUS_PAUSED) == paused)
 		return 0;
 
 	/* Another request may have come meanwhile, and that one still waits. */
 	if (request_find(ledger.run.request) == (paused ? REQUEST_PAUSE : REQUEST_RESUME))
 		json_set(payload, "request", NULL);
-	if (ledger_move(&ledger, runner, paused ? "run.paused" : "run.resumed", status, payload,
+	if (ledger_move(&ledger, origin_runner, paused ? "run.paused" : "run.resumed", status, payload,
 			err) < 0)
 		return -1;
-	return ledger_commit(&ledger, err);
+	return queue_commit(record, &ledger, err);
 }
 
 static int store_file(void *context, const char *path, int fd, const struct stat *st,
@@ -201,10 +200,10 @@ static int store_file(void *context, const char *path, int fd, const struct stat
 	scoped(ledger) struct ledger ledger = { 0 };
 
 	if (evidence_from_file(&evidence, path, fd, st, err) < 0 ||
-	    ledger_open(record->store, record->id.text, &ledger, err) < 0 ||
-	    evidence_enter(&evidence, &ledger, runner, err) < 0)
+	    queue_open(record, &ledger, err) < 0 ||
+	    evidence_enter(&evidence, &ledger, origin_runner, err) < 0)
 		return -1;
-	return ledger_commit(&ledger, err);
+	return queue_commit(record, &ledger, err);
 }
 
 int record_collect(struct record *record, struct arena *arena, int dir, struct strings *skipped,
@@ -237,7 +236,11 @@ static int enter_end(const struct record *record, struct ledger *ledger, const s
 	else if (end->outcome == OUTCOME_EXITED && end->exit_code == 0)
 		status = STATUS_COMPLETED;
 
-	if (ledger->run.started_at != ABSENT) {
+	if (approvals_cancel(ledger, origin_runner, err) < 0)
+		return -1;
+	if (!record->runs_command) {
+		set_masked(record, payload, "resources", json_object_get(end->resources));
+	} else if (ledger->run.started_at != ABSENT) {
 		scoped(json) struct json_object *exec = describe_end(record, end);
 
 		set_masked(record, exec, "resources", json_object_get(end->resources));
@@ -245,7 +248,7 @@ static int enter_end(const struct record *record, struct ledger *ledger, const s
 			return -1;
 	}
 	const char *type = arena_printf(&ledger->arena, "run.%s", status_name(status));
-	return ledger_move(ledger, runner, type, status, payload, err);
+	return ledger_move(ledger, origin_runner, type, status, payload, err);
 }
 
 struct outputs {
@@ -275,14 +278,14 @@ int record_finish(struct record *record, const struct run_end *end, struct error
 		if (evidence_from_output(&outputs.items[outputs.count - 1], output, err) < 0)
 			return -1;
 	}
-	if (ledger_open(record->store, record->id.text, &ledger, err) < 0)
+	if (queue_open(record, &ledger, err) < 0)
 		return -1;
 	list_each(evidence, &outputs)
-		if (evidence_enter(evidence, &ledger, runner, err) < 0)
+		if (evidence_enter(evidence, &ledger, origin_runner, err) < 0)
 			return -1;
 	if (enter_end(record, &ledger, end, err) < 0)
 		return -1;
-	return ledger_commit(&ledger, err);
+	return queue_commit(record, &ledger, err);
 }
 
 void release_record(struct record **record)
@@ -292,6 +295,7 @@ void release_record(struct record **record)
 	if ((*record)->doorbell >= 0)
 		presence_remove((*record)->store, (*record)->id.text);
 	release_fd(&(*record)->doorbell);
+	queue_clear(*record);
 	release_store(&(*record)->store);
 	release_arena(&(*record)->arena);
 	free(*record);

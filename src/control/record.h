@@ -11,17 +11,19 @@
 #include "base/id.h"
 #include "codec/digest.h"
 #include "codec/json.h"
+#include "control/approvals.h"
 
 struct record;
 struct store;
 
 struct run_intent {
 	struct id id;
-	const char *kind; /* the way in: "run" */
+	const char *kind; /* the way in: "run", "mcp" or "call" */
 	const char *workspace, *mode;
 	const char *role, *org;
 	const struct strings *command;
 	const struct strings *secrets; /* values to mask, besides whatever looks like a token */
+	bool masks_pii;
 	struct json_object *manifest;
 	struct digest policy_hash;
 };
@@ -94,6 +96,40 @@ struct readiness {
  */
 int record_start(struct record *record, struct json_object *confinement, struct readiness readiness,
 		 struct error *err);
+
+/* An event of one call. The type and the origin last as long as the record. */
+struct entry {
+	const char *type, *call_id;
+	struct origin origin;
+	enum status status; /* what the run is doing by now, or STATUS_UNKNOWN */
+	bool masks_pii;
+};
+
+/*
+ * Both add to the next transaction, whichever call makes it. The first takes over the payload.
+ * The second stores the bytes, and queues the artifact that names them.
+ */
+void record_queue(struct record *record, struct entry entry, struct json_object *payload);
+int record_queue_artifact(struct record *record, struct entry entry, const char *kind,
+			  const struct output *output, struct error *err);
+
+/* A copy of a value, masked as that entry's payload would be. */
+struct json_object *record_mask(const struct record *record, struct entry entry,
+				struct json_object *value);
+
+/* Commits what is queued. */
+int record_flush(struct record *record, struct error *err);
+
+/* Commits what is queued, and the question. *reveal is as for approval_request(). */
+int record_ask(struct record *record, struct entry entry, const struct question *question,
+	       int *reveal, struct error *err);
+
+/* Ends a question that nobody answered. Fails with ERR_CONFLICT if somebody just has. */
+int record_withdraw(struct record *record, const char *id, enum approval_state state,
+		    struct error *err);
+
+/* For reading, and for a person's answers. */
+struct store *record_store(const struct record *record);
 
 /* Something that the cage or the workspace saw. payload.message says it in a sentence. */
 int record_note(struct record *record, const char *type, struct json_object *payload,

@@ -8,10 +8,37 @@
  */
 #pragma once
 
+#include <event2/event.h>
+
 #include "control/approvals.h"
+#include "control/record.h"
+#include "gateway/tether.h"
 #include "gateway/tool.h"
+#include "manifest/manifest.h"
 
 struct gate;
+
+/* All of it is borrowed. A gate with no catalogue and no shell serves only gate_launch(). */
+struct gate_setup {
+	const struct manifest *manifest;
+	struct record *record;
+	struct event_base *base;
+	const struct catalogue *catalogue;
+	struct tether *shell;
+	bool may_prompt; /* on the terminal */
+};
+
+struct gate *gate_open(const struct gate_setup *setup);
+
+/* After the record's doorbell has rung: goes on with the calls that have been answered. */
+void gate_recheck(struct gate *gate);
+
+/* Why the record could not be written, or NULL. From then on every call fails. */
+const char *gate_failure(const struct gate *gate);
+
+/* Ends every call, and takes no more. The cage is gone, or about to be killed. */
+void gate_close(struct gate *gate);
+void release_gate(struct gate **gate);
 
 enum reply_kind {
 	REPLY_REFUSED, /* by scope, role, policy or a person; nothing was done */
@@ -44,6 +71,15 @@ const struct catalogue *gate_catalogue(const struct gate *gate);
 /* name and arguments are untrusted, and borrowed; arguments may be any JSON value, or NULL. */
 void gate_call(struct gate *gate, const char *name, struct json_object *arguments,
 	       struct caller caller);
+
+/*
+ * The same for the manifest's command, which the user typed. If the reply is REPLY_DONE, its
+ * decision is queued in the record and starting it is the caller's work.
+ */
+void gate_launch(struct gate *gate, struct caller caller);
+
+/* Whether the policy wants personal data masked in the record of the manifest's command. */
+bool gate_launch_masks_pii(const struct manifest *manifest);
 
 /* Withdraws the call's question, or stops its work. It ends, perhaps later and perhaps as done. */
 void gate_cancel(struct gate *gate, void *context);

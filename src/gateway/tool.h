@@ -9,6 +9,22 @@ enum tool_trait {
 	TOOL_READS_ONLY = 1 << 0,
 	TOOL_DESTROYS = 1 << 1,	  /* it may overwrite or remove what is there */
 	TOOL_IDEMPOTENT = 1 << 2, /* calling it twice does what once does */
+
+	/* What it does with its paths. */
+	TOOL_EDITS = 1 << 3,	  /* changes a part of a file */
+	TOOL_WRITES = 1 << 4,	  /* makes, replaces, moves or removes one */
+	TOOL_TAKES_TREE = 1 << 5, /* with all below it */
+	TOOL_WALKS = 1 << 6,	  /* looks at what lies below */
+	TOOL_EXPOSES = 1 << 7,	  /* can bring a file's text to light, so rules on file_read bind it */
+
+	TOOL_ASKS = 1 << 8, /* its work is to put its detail to the client */
+};
+
+/* What a run must have for the tool to be of use. */
+enum tool_need {
+	NEED_NOTHING,
+	NEED_WRITABLE,
+	NEED_PROGRAMS,
 };
 
 struct tool {
@@ -18,6 +34,18 @@ struct tool {
 	enum risk risk;
 	unsigned contexts;
 	unsigned traits;
+	const char *const *credentials; /* names of the secrets that it uses, then NULL; or NULL */
+
+	enum tool_need need;
+	const char *named_by; /* offered only if --tool has this name or its own; NULL for always */
+	const char *paths[2]; /* the arguments that are paths */
+	const char *operation; /* the shell's, or NULL for a tool that works in the supervisor */
+
+	/* Fills in the call's words, and adds to its action and operation. It changes nothing. */
+	int (*describe)(struct call *call, struct error *err);
+	/* Makes the reply from the shell's result. Without an operation, it does the work too. */
+	int (*finish)(struct call *call, struct json_object *result, struct span body,
+		      struct error *err);
 };
 
 struct offer {
@@ -26,8 +54,10 @@ struct offer {
 	struct json_object *schema;
 };
 
-struct withheld {
+/* A tool that the run does not offer. */
+struct absence {
 	const char *tool, *reason;
+	bool is_withheld; /* it was asked for; otherwise the reason names the flag that would */
 };
 
 /* Frozen before the first call. */
@@ -36,6 +66,6 @@ struct catalogue {
 		LIST_OF(struct offer);
 	} offers;
 	struct {
-		LIST_OF(struct withheld);
-	} withheld;
+		LIST_OF(struct absence);
+	} absent;
 };

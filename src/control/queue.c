@@ -1,0 +1,148 @@
+#include "control/queue.h"
+
+#include "base/scoped.h"
+#include "control/evidence.h"
+
+/* An event, or else an artifact. */
+struct queued {
+	struct entry entry;
+	struct masking masking;
+	struct json_object *payload;
+	struct evidence evidence;
+};
+
+static struct masking masking_for(const struct record *record, struct entry entry)
+{
+	return (struct masking){ record->masking.literals, record->masking.pii || entry.masks_pii };
+}
+
+struct json_object *record_mask(const struct record *record, struct entry entry,
+				struct json_object *value)
+{
+	struct masking masking = masking_for(record, entry);
+
+	return mask_json(&masking, value);
+}
+
+static struct queued *prepare(struct record *record, struct entry entry)
+{
+	struct queued *queued = arena_alloc(&record->queue_arena, sizeof(*queued));
+
+	entry.call_id = arena_strdup(&record->queue_arena, entry.call_id);
+	*queued = (struct queued){ entry, masking_for(record, entry) };
+	return queued;
+}
+
+void record_queue(struct record *record, struct entry entry, struct json_object *payload)
+{
+	struct queued *queued = prepare(record, entry);
+
+	queued->payload = mask_json(&queued->masking, payload);
+	json_object_put(payload);
+	list_add(&record->queue_arena, &record->queue, queued);
+}
+
+int record_queue_artifact(struct record *record, struct entry entry, const char *kind,
+			  const struct output *output, struct error *err)
+{
+	struct queued *queued = prepare(record, entry);
+	struct evidence *evidence = &queued->evidence;
+
+	*evidence = evidence_start(record->store, record->id.text, &queued->masking);
+	if (evidence_from_output(evidence, output, err) < 0) {
+		release_evidence(evidence);
+		return -1;
+	}
+	evidence->kind = kind;
+	evidence->label = arena_strdup(&record->queue_arena, output->label);
+	list_add(&record->queue_arena, &record->queue, queued);
+	return 0;
+}
+
+static int enter(struct record *record, struct ledger *ledger, struct queued *queued,
+		 struct error *err)
+{
+	const struct entry *entry = &queued->entry;
+	enum status now = status_find(ledger->run.status);
+
+	ledger->call_id = entry->call_id;
+	if (!queued->payload)
+		return evidence_enter(&queued->evidence, ledger, entry->origin, err);
+	/* Only the record itself may change the run's row. */
+	json_object_object_del(queued->payload, "run");
+	record->activity = entry->status ?: record->activity;
+	if (entry->status && entry->status != now && now != STATUS_PAUSED)
+		return ledger_move(ledger, entry->origin, entry->type, entry->status,
+				   queued->payload, err);
+	return ledger_append(ledger, entry->origin, entry->type, queued->payload, err);
+}
+
+int queue_open(struct record *record, struct ledger *ledger, struct error *err)
+{
+	if (ledger_open(record->store, record->id.text, ledger, err) < 0)
+		return -1;
+	list_each(queued, &record->queue)
+		if (enter(record, ledger, *queued, err) < 0)
+			return -1;
+	ledger->call_id = NULL;
+	return 0;
+}
+
+int queue_commit(struct record *record, struct ledger *ledger, struct error *err)
+{
+	if (ledger_commit(ledger, err) < 0)
+		return -1;
+	queue_clear(record);
+	return 0;
+}
+
+void queue_clear(struct record *record)
+{
+	list_each(queued, &record->queue) {
+		release_json(&(*queued)->payload);
+		release_evidence(&(*queued)->evidence);
+	}
+	release_arena(&record->queue_arena);
+	record->queue = (__typeof__(record->queue)){ 0 };
+}
+
+/* What could not be written is dropped, so that it does not keep the run's end from the record. */
+static int give_up(struct record *record)
+{
+	queue_clear(record);
+	return -1;
+}
+
+int record_flush(struct record *record, struct error *err)
+{
+	scoped(ledger) struct ledger ledger = { 0 };
+
+	if (record->queue.count &&
+	    (queue_open(record, &ledger, err) < 0 || queue_commit(record, &ledger, err) < 0))
+		return give_up(record);
+	return 0;
+}
+
+int record_ask(struct record *record, struct entry entry, const struct question *question,
+	       int *reveal, struct error *err)
+{
+	scoped(ledger) struct ledger ledger = { 0 };
+	struct masking masking = masking_for(record, entry);
+
+	if (queue_open(record, &ledger, err) < 0 ||
+	    approval_request(&ledger, entry.origin, &masking, question, reveal, err) < 0 ||
+	    queue_commit(record, &ledger, err) < 0)
+		return give_up(record);
+	return 0;
+}
+
+int record_withdraw(struct record *record, const char *id, enum approval_state state,
+		    struct error *err)
+{
+	scoped(ledger) struct ledger ledger = { 0 };
+
+	if (queue_open(record, &ledger, err) < 0 ||
+	    approval_resolve(&ledger, origin_runner, id, (struct resolution){ state }, err) < 0)
+		return -1;
+	return queue_commit(record, &ledger, err);
+}

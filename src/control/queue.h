@@ -1,0 +1,26 @@
+/* Inside a record: the events that wait for its next transaction. Private to this directory. */
+#pragma once
+
+#include "control/record.h"
+
+struct record {
+	struct arena arena;
+	struct store *store;
+	struct id id;
+	struct masking masking;
+	int doorbell;
+	bool runs_command;    /* and not the capability shell */
+	enum status activity; /* its status, but for a pause */
+
+	struct arena queue_arena;
+	struct {
+		LIST_OF(struct queued *);
+	} queue;
+};
+
+extern const struct origin origin_runner;
+
+/* Opens a ledger that starts with what is queued. That stays queued until queue_commit(). */
+int queue_open(struct record *record, struct ledger *ledger, struct error *err);
+int queue_commit(struct record *record, struct ledger *ledger, struct error *err);
+void queue_clear(struct record *record);

@@ -1,0 +1,329 @@
+#include "gateway/gate.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/scoped.h"
+#include "base/text.h"
+#include "codec/schema.h"
+#include "gateway/road.h"
+
+enum {
+	NAME_SHOWN_MAX = 128
+};
+
+struct gate *gate_open(const struct gate_setup *setup)
+{
+	struct gate *gate = must_have(calloc(1, sizeof(*gate)));
+
+	gate->setup = *setup;
+	TAILQ_INIT(&gate->passages);
+	if (setup->shell)
+		errand_listen(gate);
+	return gate;
+}
+
+const struct catalogue *gate_catalogue(const struct gate *gate)
+{
+	return gate->setup.catalogue;
+}
+
+const char *gate_failure(const struct gate *gate)
+{
+	return gate->failure.kind ? gate->failure.text : NULL;
+}
+
+void gate_close(struct gate *gate)
+{
+	gate->is_closed = true;
+	for (struct passage *passage; (passage = TAILQ_FIRST(&gate->passages));)
+		hold_withdraw(passage, "the run has ended");
+}
+
+void release_gate(struct gate **gate)
+{
+	if (!*gate)
+		return;
+	errand_release(*gate);
+	release_arena(&(*gate)->arena);
+	free(*gate);
+	*gate = NULL;
+}
+
+void road_finish(struct passage *passage, struct json_object *result, struct span body)
+{
+	struct error err;
+
+	if (passage->call.tool->finish(&passage->call, result, body, &err) < 0)
+		road_fail(passage, REPLY_FAILED, &err);
+	else
+		road_succeed(passage);
+}
+
+void road_execute(struct passage *passage, const char *approval)
+{
+	struct call *call = &passage->call;
+	struct error err;
+
+	note_ruling(passage, "tool.allowed", approval);
+	if (call->tool == gate_launch_tool) {
+		road_end(passage, REPLY_DONE);
+		return;
+	}
+	if (call->tool->traits & TOOL_ASKS) {
+		passage->started_ms = clock_steady_ms();
+		hold_ask(passage, APPROVAL_INPUT, false);
+		return;
+	}
+	passage->stage = STAGE_EXECUTING;
+	note(passage, "tool.started", note_payload(passage));
+	if (record_flush(call->record, &err) < 0) {
+		road_break(passage, &err);
+		return;
+	}
+	passage->started_ms = clock_steady_ms();
+	if (call->operation)
+		errand_send(passage);
+	else
+		road_finish(passage, NULL, span_of(""));
+}
+
+void road_ask(struct passage *passage, bool is_diff)
+{
+	hold_ask(passage,
+		 passage->ruling.decision == DECISION_REQUIRE_CLIENT_APPROVAL ? APPROVAL_CLIENT
+									      : APPROVAL_EXPERT,
+		 is_diff);
+}
+
+static const char *word_unattended(struct passage *passage)
+{
+	const struct ruling *ruling = &passage->ruling;
+	struct call *call = &passage->call;
+
+	if (strcmp(ruling->rule, RULE_CEILING) != 0)
+		return arena_printf(&call->arena,
+				    "it needs a person's approval, which --approve deny rules out: %s",
+				    ruling->reason);
+	return arena_printf(&call->arena,
+			    "%s needs a person's approval, which --approve deny rules out; do without "
+			    "it, or the user can allow it with --approve-up-to %s",
+			    call->tool->name, risk_name(call->action.risk));
+}
+
+/* The policy has ruled. */
+static void follow_ruling(struct passage *passage)
+{
+	struct call *call = &passage->call;
+	const struct ruling *ruling = &passage->ruling;
+	const char *approval = NULL;
+
+	if (ruling->decision == DECISION_BLOCK) {
+		road_refuse(passage, REPLY_REFUSED,
+			    arena_printf(&call->arena,
+					 "the policy blocks it: %s; no retry will pass, so find another way",
+					 ruling->reason));
+	} else if (ruling->decision >= DECISION_OBSERVE || (approval = hold_find_standing(passage))) {
+		road_execute(passage, approval);
+	} else if (call->manifest->options.approve == APPROVE_DENY) {
+		road_refuse(passage, REPLY_REFUSED, word_unattended(passage));
+	} else if (call->tool->traits & (TOOL_EDITS | TOOL_WRITES)) {
+		passage->stage = STAGE_PREVIEWING;
+		errand_send(passage);
+	} else {
+		road_ask(passage, false);
+	}
+}
+
+/* The steps from scope to policy. The policy is asked in any case, since it decides on masking. */
+static int examine(struct passage *passage, struct error *err)
+{
+	struct call *call = &passage->call;
+	int result = call->tool->describe(call, err) < 0 ? -1 : scope_check(call, err);
+
+	passage->ruling = judge_call(call);
+	if (result == 0 && call->tool->traits & TOOL_WALKS)
+		judge_fence(call);
+	return result;
+}
+
+void road_go_round(struct passage *passage)
+{
+	struct error err;
+
+	passage->stage = STAGE_MOVING;
+	passage->question = (struct question){ 0 };
+	if (examine(passage, &err) < 0)
+		road_fail(passage, REPLY_FAILED, &err);
+	else
+		follow_ruling(passage);
+}
+
+static struct passage *enter(struct gate *gate, const struct tool *tool, struct caller caller)
+{
+	struct passage *passage = must_have(malloc(sizeof(*passage)));
+
+	*passage = (struct passage){
+		.call = { .manifest = gate->setup.manifest,
+			  .record = gate->setup.record,
+			  .id = id_new("call"),
+			  .tool = tool,
+			  .action = judge_action(gate->setup.manifest, tool),
+			  .data = json_new_object() },
+		.gate = gate,
+		.caller = caller,
+		.reveal = -1,
+	};
+	TAILQ_INSERT_TAIL(&gate->passages, passage, neighbours);
+	return passage;
+}
+
+void gate_launch(struct gate *gate, struct caller caller)
+{
+	struct passage *passage = enter(gate, gate_launch_tool, caller);
+
+	passage->ruling = judge_call(&passage->call);
+	if (passage->ruling.decision < DECISION_OBSERVE)
+		call_describe_argv(&passage->call, "launch", gate->setup.manifest->plan.cwd);
+	follow_ruling(passage);
+}
+
+static const struct offer *find_offer(const struct catalogue *catalogue, const char *name)
+{
+	list_each(offer, &catalogue->offers)
+		if (strcmp(offer->tool->name, name) == 0)
+			return offer;
+	return NULL;
+}
+
+/* The role step. */
+static enum reply_kind explain_absence(struct call *call, const struct catalogue *catalogue,
+				       struct error *err)
+{
+	const char *name = call->action.tool;
+	scoped(buf) struct buf names = { 0 };
+
+	call->rule = "catalogue";
+	list_each(absent, &catalogue->absent) {
+		if (strcmp(absent->tool, name) == 0) {
+			error_set(err, ERR_REFUSED, "this run does not offer %s: %s", name,
+				  absent->reason);
+			return REPLY_REFUSED;
+		}
+	}
+	list_each(offer, &catalogue->offers)
+		buf_printf(&names, "%s%s", names.size ? ", " : "", offer->tool->name);
+	error_set(err, ERR_REFUSED, "there is no tool named '%s'; this run has %s", name,
+		  buf_span(&names).data);
+	return REPLY_UNKNOWN_TOOL;
+}
+
+static struct json_object *make_operation(const struct call *call)
+{
+	struct json_object *operation = json_new_object();
+
+	json_object_object_foreach(call->arguments, key, value)
+		json_set(operation, key, json_object_get(value));
+	json_set_text(operation, "op", call->tool->operation);
+	return operation;
+}
+
+/* Every step before approval. Returns REPLY_DONE for a call that is to follow its ruling. */
+static enum reply_kind admit(struct passage *passage, const struct offer *offer, struct error *err)
+{
+	struct gate *gate = passage->gate;
+	struct call *call = &passage->call;
+	int64_t budget = call->manifest->options.call_budget;
+
+	call->action.arguments = call->arguments;
+	if (!offer || schema_check(offer->schema, call->arguments, NULL, err) < 0) {
+		judge_call(call);
+		return offer ? REPLY_INVALID : explain_absence(call, gate->setup.catalogue, err);
+	}
+	if (call->tool->operation)
+		call->operation = make_operation(call);
+	call->likes = arena_printf(&call->arena, "every %s", call->tool->name);
+	if (examine(passage, err) < 0)
+		return err->kind == ERR_INVALID ? REPLY_INVALID : REPLY_FAILED;
+	if (budget && ++gate->calls > budget) {
+		call->rule = "budget";
+		error_set(err, ERR_REFUSED,
+			  "the run has used its %" PRId64 " tool calls (--max-calls); finish without tools",
+			  budget);
+		return REPLY_REFUSED;
+	}
+	return REPLY_DONE;
+}
+
+static struct passage *find_left(struct gate *gate, const struct tool *tool,
+				 struct json_object *arguments)
+{
+	struct passage *passage;
+
+	TAILQ_FOREACH(passage, &gate->passages, neighbours)
+		if (!passage->caller.ends && passage->call.tool == tool &&
+		    json_object_equal(passage->call.arguments, arguments))
+			break;
+	return passage;
+}
+
+void gate_call(struct gate *gate, const char *name, struct json_object *given, struct caller caller)
+{
+	static const struct tool unknown = { .name = "", .contexts = CONTEXT_TOOL_CALL };
+	scoped(json) struct json_object *arguments = json_object_get(given) ?: json_new_object();
+	const struct offer *offer = find_offer(gate->setup.catalogue, name);
+	struct passage *passage = offer ? find_left(gate, offer->tool, arguments) : NULL;
+	struct error refusal, err;
+
+	if (passage && !gate->is_closed) {
+		hold_resume(passage, caller);
+		return;
+	}
+	passage = enter(gate, offer ? offer->tool : &unknown, caller);
+	passage->call.arguments = json_object_get(arguments);
+	passage->call.action.tool = arena_printf(&passage->call.arena, "%.*s", NAME_SHOWN_MAX, name);
+	enum reply_kind kind = admit(passage, offer, &refusal);
+
+	if (gate->failure.kind)
+		road_break(passage, &gate->failure);
+	else if (note_request(passage, &err) < 0)
+		road_break(passage, &err);
+	else if (gate->is_closed)
+		road_abandon(passage, "the run has ended");
+	else if (kind != REPLY_DONE)
+		road_fail(passage, kind, &refusal);
+	else
+		follow_ruling(passage);
+}
+
+static struct passage *find_by_context(struct gate *gate, const void *context)
+{
+	struct passage *passage;
+
+	TAILQ_FOREACH(passage, &gate->passages, neighbours)
+		if (passage->caller.ends && passage->caller.context == context)
+			break;
+	return passage;
+}
+
+void gate_cancel(struct gate *gate, void *context)
+{
+	struct passage *passage = find_by_context(gate, context);
+
+	if (passage && passage->stage == STAGE_WAITING)
+		hold_withdraw(passage, "its caller cancelled it");
+	else if (passage)
+		errand_cancel(passage);
+}
+
+bool gate_leave(struct gate *gate, void *context)
+{
+	struct passage *passage = find_by_context(gate, context);
+
+	if (!passage || passage->stage != STAGE_WAITING)
+		return false;
+	passage->caller = (struct caller){ 0 };
+	return true;
+}

@@ -1,0 +1,98 @@
+/* The road's policy step. */
+#include <string.h>
+
+#include "base/glob.h"
+#include "base/quote.h"
+#include "gateway/road.h"
+
+static const struct tool launch_tool = {
+	.name = "launch",
+	.risk = RISK_HIGH,
+	.contexts = CONTEXT_EXEC_ARGV,
+};
+
+const struct tool *const gate_launch_tool = &launch_tool;
+
+struct action judge_action(const struct manifest *manifest, const struct tool *tool)
+{
+	return (struct action){
+		.tool = tool->name,
+		.contexts = tool->contexts,
+		.risk = tool->risk,
+		.role = manifest->role,
+		.org = manifest->org,
+		.workspace = manifest->workspace,
+		.home = manifest->places.home,
+		.takes_trees = tool->traits & TOOL_TAKES_TREE,
+		.argv = tool == gate_launch_tool ? manifest->plan.argv : (struct strings){ 0 },
+	};
+}
+
+/* The same paths, as file_read would ask for them. */
+static struct action as_a_read(struct action action)
+{
+	action.tool = "file_read";
+	action.contexts = CONTEXT_TOOL_CALL | CONTEXT_ARTIFACT_READ;
+	action.risk = RISK_LOW;
+	return action;
+}
+
+struct ruling judge_call(struct call *call)
+{
+	const struct options *options = &call->manifest->options;
+	bool is_typed = call->tool == gate_launch_tool;
+	enum risk ceiling =
+		is_typed || options->approve == APPROVE_ALL ? RISK_DESTRUCTIVE : options->ceiling;
+	struct ruling ruling = policy_judge(&call->arena, options->policy, &call->action, ceiling);
+
+	if (is_typed && strcmp(ruling.rule, RULE_CEILING) == 0) {
+		ruling.rule = "typed-command";
+		ruling.reason = "the command that the user typed counts as approved";
+	}
+	if (call->tool->traits & TOOL_EXPOSES && call->action.paths.count) {
+		struct action read = as_a_read(call->action);
+		struct ruling other = policy_judge(&call->arena, options->policy, &read, ceiling);
+		bool is_by_rule = strcmp(ruling.rule, RULE_CEILING) != 0;
+
+		ruling.masks_pii |= other.masks_pii;
+		if (other.decision < DECISION_OBSERVE && other.decision + is_by_rule <= ruling.decision) {
+			ruling.decision = other.decision;
+			ruling.rule = other.rule;
+			ruling.reason = other.reason;
+		}
+	}
+	call->masks_pii |= ruling.masks_pii;
+	return ruling;
+}
+
+bool gate_launch_masks_pii(const struct manifest *manifest)
+{
+	struct call call = { .manifest = manifest, .tool = gate_launch_tool,
+			     .action = judge_action(manifest, gate_launch_tool) };
+
+	judge_call(&call);
+	release_arena(&call.arena);
+	return call.masks_pii;
+}
+
+static void add_fences(struct call *call, const struct action *action, struct strings *fences)
+{
+	struct strings globs = policy_fences(&call->arena, call->manifest->options.policy, action);
+	const char *start = call->action.paths.items[call->action.paths.count - 1];
+
+	/* A rule that covers the start has had its say on the whole call. */
+	list_each(glob, &globs)
+		if (!glob_covers(*glob, start))
+			list_add(&call->arena, fences, path_quote(&call->arena, *glob));
+}
+
+void judge_fence(struct call *call)
+{
+	struct action read = as_a_read(call->action);
+	struct strings fences = { 0 };
+
+	add_fences(call, &call->action, &fences);
+	if (call->tool->traits & TOOL_EXPOSES)
+		add_fences(call, &read, &fences);
+	json_set(call->operation, "exclude", json_texts(&fences));
+}

@@ -1,0 +1,124 @@
+/* What the parts of the gate share. Private to this directory. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "gateway/call.h"
+#include "gateway/gate.h"
+#include "gateway/prompt.h"
+
+/* Where a call stands while the gate does other things. */
+enum stage {
+	STAGE_MOVING,
+	STAGE_PREVIEWING, /* the shell is working out what it would change */
+	STAGE_WAITING,	  /* for a person */
+	STAGE_ANSWERED,	  /* and left, so that it waits for its caller to come again */
+	STAGE_EXECUTING,
+};
+
+/* A call on its way. */
+struct passage {
+	struct call call;
+	struct gate *gate;
+	TAILQ_ENTRY(passage) neighbours;
+	struct caller caller; /* zeroed while the call is left */
+	enum stage stage;
+	struct ruling ruling;
+	int64_t request; /* the id that the shell knows it by */
+	int64_t started_ms;
+	int detours; /* symlinks that it has been through */
+	bool is_cancelled;
+
+	struct question question;
+	struct approval answer;
+	int reveal;
+	struct event *expiry;
+	struct prompt *prompt;
+};
+
+/* An approval that was given for the rest of the run. */
+struct standing {
+	const struct tool *tool;
+	const char *likes, *rule, *approval;
+};
+
+/* Whose program a request of the shell's has started. */
+struct trace {
+	int64_t request;
+	struct id call_id;
+	bool masks_pii;
+};
+
+struct gate {
+	struct gate_setup setup;
+	struct arena arena;
+	TAILQ_HEAD(, passage) passages;
+	struct {
+		LIST_OF(struct standing);
+	} standing;
+	struct {
+		LIST_OF(struct trace);
+	} traces;
+	struct event *flush;
+	int64_t calls, requests;
+	bool is_closed;
+	struct error failure; /* of the record; its kind is ERR_NONE until then */
+};
+
+/* gate.c */
+/* Takes a call whose paths have changed through scope and policy again. */
+void road_go_round(struct passage *passage);
+/* Asks for the approval that the ruling demands. */
+void road_ask(struct passage *passage, bool is_diff);
+/* For a call that has that approval, or needs none. */
+void road_execute(struct passage *passage, const char *approval);
+void road_finish(struct passage *passage, struct json_object *result, struct span body);
+
+/* ending.c: each records the outcome, tells the caller and frees the passage. */
+void road_succeed(struct passage *passage);
+/* In the name of the passage's ruling. */
+void road_refuse(struct passage *passage, enum reply_kind kind, const char *sentence);
+/* It is a refusal if the call names a rule. */
+void road_fail(struct passage *passage, enum reply_kind kind, const struct error *err);
+void road_abandon(struct passage *passage, const char *sentence);
+/* These two record nothing. The first is for when the record cannot be written. */
+void road_break(struct passage *passage, const struct error *err);
+void road_end(struct passage *passage, enum reply_kind kind);
+
+/* judge.c */
+extern const struct tool *const gate_launch_tool;
+/* What is known of an action before its arguments are read. */
+struct action judge_action(const struct manifest *manifest, const struct tool *tool);
+struct ruling judge_call(struct call *call);
+/* Keeps a walk away from what a rule would not let the call name. */
+void judge_fence(struct call *call);
+
+/* hold.c */
+/* The approval that covers the call's likes, or NULL. */
+const char *hold_find_standing(const struct passage *passage);
+void hold_ask(struct passage *passage, const char *kind, bool is_diff);
+/* Gives a call that was left to a new caller. */
+void hold_resume(struct passage *passage, struct caller caller);
+/* Abandons a call, and its question if it has one. */
+void hold_withdraw(struct passage *passage, const char *sentence);
+void hold_release(struct passage *passage);
+
+/* errand.c */
+void errand_listen(struct gate *gate);
+/* Has the shell preview the call or execute it, as its stage says. */
+void errand_send(struct passage *passage);
+void errand_cancel(struct passage *passage);
+void errand_release(struct gate *gate);
+
+/* notes.c: events are queued, and carry the run's status as the calls now stand. */
+struct entry note_entry(const struct passage *passage, const char *type);
+struct json_object *note_payload(const struct passage *passage);
+void note(struct passage *passage, const char *type, struct json_object *payload);
+int note_request(struct passage *passage, struct error *err);
+void note_ruling(struct passage *passage, const char *type, const char *approval);
+void note_from_shell(struct gate *gate, const struct trace *trace, const char *type,
+		     struct json_object *payload);
+
+/* scope.c */
+/* Checks the call's paths as they now stand, and adds them to its action. */
+int scope_check(struct call *call, struct error *err);

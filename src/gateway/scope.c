@@ -1,0 +1,113 @@
+/*
+ * The road's scope step: whether the manifest lets a tool near a path. It goes by the text alone,
+ * and is there to teach. The shell and the cage enforce the same, whatever the files are.
+ */
+#include <limits.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "gateway/road.h"
+#include "manifest/grants.h"
+
+static const char *absolute(struct call *call, const char *key)
+{
+	struct arena *arena = &call->arena;
+	const char *text = json_get_text(call->operation, key) ?: ".";
+
+	return path_clean(arena,
+			  path_join(arena, call->manifest->workspace, path_unquote(arena, text)));
+}
+
+static const char *shown(struct call *call, const char *path)
+{
+	const char *below = path_below(call->manifest->workspace, path);
+
+	return path_quote(&call->arena, !below ? path : *below ? below : ".");
+}
+
+const char *call_path(struct call *call, const char *key)
+{
+	return shown(call, absolute(call, key));
+}
+
+static bool lies_in(const struct strings *trees, const char *path)
+{
+	list_each(tree, trees)
+		if (path_within(*tree, path))
+			return true;
+	return false;
+}
+
+static const char *remedy(struct call *call, const char *path, bool writes)
+{
+	const struct manifest *manifest = call->manifest;
+
+	if (grants_obstacle(&manifest->places, path, S_IFREG, writes))
+		return "no flag changes that";
+	if (writes && path_within(manifest->workspace, path) &&
+	    !lies_in(&manifest->reach.write, manifest->workspace))
+		return "the user can allow it with --mode workspace-write";
+	return arena_printf(&call->arena, "the user can allow it with --%s %s",
+			    writes ? "write" : "read", text_shell_word(&call->arena, path));
+}
+
+static int check_guard(struct call *call, const char *path, bool writes, struct error *err)
+{
+	const struct guard *guard = plan_guard_over(&call->manifest->plan, path);
+
+	if (!guard || guard->kind == GUARD_PIN || (!writes && guard->kind < GUARD_HIDE))
+		return 0;
+	return call_refuse(call, guard->rule->id, err, "%s is %s: %s; %s", shown(call, path),
+			   guard->kind < GUARD_HIDE ? "protected" : "hidden", guard->rule->reason,
+			   strcmp(guard->rule->id, "hide") == 0 ? "the user can leave that out"
+								: remedy(call, guard->path, writes));
+}
+
+static int check_path(struct call *call, const char *path, struct error *err)
+{
+	const struct manifest *manifest = call->manifest;
+	unsigned traits = call->tool->traits;
+	bool writes = traits & (TOOL_EDITS | TOOL_WRITES);
+
+	if (!lies_in(&manifest->reach.read, path))
+		return call_refuse(call, "not-granted", err,
+				   "%s is outside the workspace, %s; use a path in it, or else %s",
+				   shown(call, path), manifest->workspace,
+				   remedy(call, path, writes));
+	if (!writes)
+		return check_guard(call, path, false, err);
+	const struct mount *cover = plan_cover(&manifest->plan, path);
+	if (!lies_in(&manifest->reach.write, path) || !cover || !cover->writable)
+		return call_refuse(call, "not-granted", err, "%s is read-only in this run; %s",
+				   shown(call, path), remedy(call, path, true));
+	const struct scope *scope = scopes_forbid(&manifest->reach.scopes, path, traits & TOOL_EDITS);
+	if (!scope)
+		return check_guard(call, path, true, err);
+	return call_refuse(call, "write-scope", err, "%s falls under --write-scope %s=%s; %s",
+			   shown(call, path), scope->typed, scope_access_name(scope->access),
+			   scope->access == SCOPE_DENIED ? "leave it as it is"
+							 : "change a part of it with file_edit");
+}
+
+int scope_check(struct call *call, struct error *err)
+{
+	array_each(key, call->tool->paths) {
+		if (!*key || !call->operation)
+			break;
+		struct span text = json_get_span(call->operation, *key);
+
+		if (text.size >= PATH_MAX || (text.size && memchr(text.data, '\0', text.size)))
+			return fail(err, ERR_INVALID, "%s is too long, or holds a NUL", *key);
+		const char *path = absolute(call, *key);
+
+		/* Where a program starts says nothing of what it touches: no rule may rest on it. */
+		if (!(call->tool->contexts & CONTEXT_EXEC_ARGV) &&
+		    !strings_have(&call->action.paths, path))
+			list_add(&call->arena, &call->action.paths, path);
+		if (check_path(call, path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
