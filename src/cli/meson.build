@@ -6,6 +6,7 @@ cli = declare_dependency(
       'answer.c',
       'approvals.c',
       'artifacts.c',
+      'call.c',
       'command.c',
       'commands.c',
       'complete.c',

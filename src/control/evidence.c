@@ -26,6 +26,11 @@ struct evidence evidence_start(struct store *store, const char *run_id,
 	};
 }
 
+bool evidence_is_binary(struct span start)
+{
+	return memchr(start.data, '\0', MIN(start.size, SNIFF_SIZE));
+}
+
 static int add(struct evidence *evidence, struct span data, struct error *err)
 {
 	if (evidence->binary)
@@ -90,7 +95,7 @@ int evidence_from_file(struct evidence *evidence, const char *label, int fd, con
 		if (got == 0)
 			break;
 		if (!done)
-			evidence->binary = memchr(piece, '\0', (size_t)MIN(got, SNIFF_SIZE));
+			evidence->binary = evidence_is_binary((struct span){ piece, (size_t)got });
 		if (add(evidence, (struct span){ piece, (size_t)got }, err) < 0)
 			return -1;
 		done += got;

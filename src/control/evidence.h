@@ -24,6 +24,9 @@ struct evidence {
 struct evidence evidence_start(struct store *store, const char *run_id,
 			       const struct masking *masking);
 
+/* Whether a file that starts so is to be stored unaltered. */
+bool evidence_is_binary(struct span start);
+
 int evidence_from_output(struct evidence *evidence, const struct output *output, struct error *err);
 
 /* Reads no more than the size in st, however the file grows. */

@@ -1,5 +1,7 @@
 #include "control/queue.h"
 
+#include <string.h>
+
 #include "base/scoped.h"
 #include "control/evidence.h"
 
@@ -49,6 +51,7 @@ int record_queue_artifact(struct record *record, struct entry entry, const char 
 	struct evidence *evidence = &queued->evidence;
 
 	*evidence = evidence_start(record->store, record->id.text, &queued->masking);
+	evidence->binary = strcmp(kind, KIND_FILE) == 0 && evidence_is_binary(output->head);
 	if (evidence_from_output(evidence, output, err) < 0) {
 		release_evidence(evidence);
 		return -1;

@@ -1,6 +1,7 @@
 /* Putting a call into words. */
 #include "gateway/call.h"
 
+#include <json-c/linkhash.h>
 #include <string.h>
 
 #include "base/scoped.h"
@@ -9,6 +10,12 @@
 enum {
 	SUMMARY_WORDS_MAX = 160
 };
+
+void json_adopt(struct json_object *object, struct json_object *other)
+{
+	json_object_object_foreach(other, key, value)
+		json_set(object, key, json_object_get(value));
+}
 
 bool call_add_bytes(struct buf *out, struct span bytes)
 {

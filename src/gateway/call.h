@@ -36,6 +36,9 @@ struct call {
 /* A path argument as it now stands, in the form that replies have. */
 const char *call_path(struct call *call, const char *key);
 
+/* Gives an object every member of another. */
+void json_adopt(struct json_object *object, struct json_object *other);
+
 /* Sets the summary and the detail from the action's argv. */
 void call_describe_argv(struct call *call, const char *verb, const char *cwd);
 
@@ -44,6 +47,9 @@ void call_describe_argv(struct call *call, const char *verb, const char *cwd);
  * doubles each backslash, and returns true.
  */
 bool call_add_bytes(struct buf *out, struct span bytes);
+
+/* Keeps what an agent made, under its own label. */
+int call_keep_file(struct call *call, const struct output *output, struct error *err);
 
 /* Keeps evidence as an artifact, with the call's next event. Returns its label, or NULL. */
 const char *call_keep(struct call *call, const char *name, struct output output, struct error *err);

@@ -220,16 +220,6 @@ static enum reply_kind explain_absence(struct call *call, const struct catalogue
 	return REPLY_UNKNOWN_TOOL;
 }
 
-static struct json_object *make_operation(const struct call *call)
-{
-	struct json_object *operation = json_new_object();
-
-	json_object_object_foreach(call->arguments, key, value)
-		json_set(operation, key, json_object_get(value));
-	json_set_text(operation, "op", call->tool->operation);
-	return operation;
-}
-
 /* Every step before approval. Returns REPLY_DONE for a call that is to follow its ruling. */
 static enum reply_kind admit(struct passage *passage, const struct offer *offer, struct error *err)
 {
@@ -238,12 +228,15 @@ static enum reply_kind admit(struct passage *passage, const struct offer *offer,
 	int64_t budget = call->manifest->options.call_budget;
 
 	call->action.arguments = call->arguments;
-	if (!offer || schema_check(offer->schema, call->arguments, NULL, err) < 0) {
+	if (!offer || schema_check(offer->schema, call->arguments, NULL, err) < 0 || json_refuse_nul(call->arguments, call->tool->contents ?: "", err) < 0) {
 		judge_call(call);
 		return offer ? REPLY_INVALID : explain_absence(call, gate->setup.catalogue, err);
 	}
-	if (call->tool->operation)
-		call->operation = make_operation(call);
+	if (call->tool->operation) {
+		call->operation = json_new_object();
+		json_adopt(call->operation, call->arguments);
+		json_set_text(call->operation, "op", call->tool->operation);
+	}
 	call->likes = arena_printf(&call->arena, "every %s", call->tool->name);
 	if (examine(passage, err) < 0)
 		return err->kind == ERR_INVALID ? REPLY_INVALID : REPLY_FAILED;
@@ -264,7 +257,7 @@ static struct passage *find_left(struct gate *gate, const struct tool *tool,
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
 		if (!passage->caller.ends && passage->call.tool == tool &&
-		    json_object_equal(passage->call.arguments, arguments))
+		    json_equal(passage->call.arguments, arguments))
 			break;
 	return passage;
 }

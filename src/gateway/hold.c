@@ -12,11 +12,6 @@ enum {
 	QUESTIONS_MAX = 64
 };
 
-static bool is_input(const struct passage *passage)
-{
-	return strcmp(passage->question.kind, APPROVAL_INPUT) == 0;
-}
-
 const char *hold_find_standing(const struct passage *passage)
 {
 	const struct call *call = &passage->call;
@@ -71,7 +66,7 @@ static void act_on_answer(struct passage *passage)
 		road_abandon(passage, "the call was cancelled while it waited");
 	else if (state != APPROVAL_APPROVED)
 		road_refuse(passage, REPLY_REFUSED, word_refusal(passage));
-	else if (is_input(passage))
+	else if (approval_wants_text(passage->question.kind))
 		road_finish(passage, NULL, span_of(passage->answer.answer ?: ""));
 	else
 		road_execute(passage, passage->question.id);
@@ -226,7 +221,7 @@ static struct question make_question(struct passage *passage, const char *kind, 
 		.summary = call->summary,
 		.detail = call->detail ?: arena_strdup(&call->arena, json_encode(call->arguments).data),
 		.is_diff = is_diff,
-		.likes = strcmp(kind, APPROVAL_INPUT) == 0 ? NULL : call->likes,
+		.likes = approval_wants_text(kind) ? NULL : call->likes,
 		.expires_at = clock_wall_ms() + call->manifest->options.approval_timeout_ms,
 	};
 }
@@ -244,7 +239,7 @@ void hold_ask(struct passage *passage, const char *kind, bool is_diff)
 	}
 	passage->question = make_question(passage, kind, is_diff);
 	passage->stage = STAGE_WAITING;
-	if (is_input(passage))
+	if (approval_wants_text(passage->question.kind))
 		note(passage, "tool.started", note_payload(passage));
 	else
 		note_ruling(passage, "tool.held", passage->question.id);

@@ -1,11 +1,20 @@
-needs = [manifest, control, libevent]
+needs = [manifest, libevent]
 gateway = declare_dependency(
   link_with: static_library(
     'gateway',
     files(
+      'call.c',
+      'ending.c',
+      'errand.c',
+      'gate.c',
+      'hold.c',
+      'judge.c',
+      'notes.c',
       'notifier.c',
       'prompt.c',
+      'scope.c',
       'sheet.c',
+      'tether.c',
     ),
     dependencies: needs,
   ),

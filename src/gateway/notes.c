@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/scoped.h"
+#include "control/evidence.h"
 #include "gateway/road.h"
 
 #define KIND_CALL "call"
@@ -64,14 +65,22 @@ void note(struct passage *passage, const char *type, struct json_object *payload
 	record_queue(passage->call.record, note_entry(passage, type), payload);
 }
 
-const char *call_keep(struct call *call, const char *name, struct output output, struct error *err)
+static int keep(struct call *call, const char *kind, const struct output *output, struct error *err)
 {
 	struct entry entry = { NULL, call->id.text, from_gate, .masks_pii = call->masks_pii };
 
+	return record_queue_artifact(call->record, entry, kind, output, err);
+}
+
+int call_keep_file(struct call *call, const struct output *output, struct error *err)
+{
+	return keep(call, KIND_FILE, output, err);
+}
+
+const char *call_keep(struct call *call, const char *name, struct output output, struct error *err)
+{
 	output.label = arena_printf(&call->arena, "%s.%s", call->id.text, name);
-	return record_queue_artifact(call->record, entry, KIND_CALL, &output, err) < 0
-		       ? NULL
-		       : output.label;
+	return keep(call, KIND_CALL, &output, err) < 0 ? NULL : output.label;
 }
 
 int note_request(struct passage *passage, struct error *err)

@@ -39,6 +39,7 @@ struct tool {
 	enum tool_need need;
 	const char *named_by; /* offered only if --tool has this name or its own; NULL for always */
 	const char *paths[2]; /* the arguments that are paths */
+	const char *contents; /* those that may hold a NUL, separated by spaces */
 	const char *operation; /* the shell's, or NULL for a tool that works in the supervisor */
 
 	/* Fills in the call's words, and adds to its action and operation. It changes nothing. */

@@ -7,6 +7,7 @@
 #include "base/scoped.h"
 #include "cage/landlock.h"
 #include "git/keys.h"
+#include "manifest/binding.h"
 #include "workspace/names.h"
 
 enum {
@@ -86,6 +87,46 @@ static struct json_object *describe_limits(const struct manifest *manifest)
 	return limits;
 }
 
+static struct json_object *describe_scopes(const struct manifest *manifest)
+{
+	struct json_object *scopes = json_new_array();
+
+	list_each(scope, &manifest->reach.scopes) {
+		struct json_object *entry = json_new_object();
+
+		json_set_text(entry, "glob", scope->typed);
+		json_set_text(entry, "access", scope_access_name(scope->access));
+		json_set_text(entry, "bindsProcesses", binding_of(manifest, scope));
+		json_push(scopes, entry);
+	}
+	return scopes;
+}
+
+static struct json_object *describe_gate(const struct manifest *manifest)
+{
+	const struct options *options = &manifest->options;
+	struct json_object *gate = json_new_object();
+
+	json_set_text(gate, "approve", approve_name(options->approve));
+	json_set_int(gate, "approvalTimeoutMs", options->approval_timeout_ms);
+	json_set(gate, "policy", policy_describe(options->policy));
+	if (manifest->plan.argv.count)
+		return gate;
+	struct json_object *programs = json_new_object();
+
+	list_each(program, &manifest->reach.programs)
+		if (program->path)
+			json_set_text(programs, program->name, program->path);
+	json_set_text(gate, "approveUpTo", risk_name(options->ceiling));
+	json_set(gate, "addedTools", json_texts(&options->tools));
+	json_set(gate, "programs", programs);
+	json_set(gate, "read", json_texts(&manifest->reach.read));
+	json_set(gate, "write", json_texts(&manifest->reach.write));
+	json_set_int(gate, "callTimeoutMs", options->call_timeout_ms);
+	set_limit(gate, "maxCalls", options->call_budget);
+	return gate;
+}
+
 struct json_object *describe_manifest(const struct manifest *manifest)
 {
 	struct json_object *object = json_new_object();
@@ -103,6 +144,8 @@ struct json_object *describe_manifest(const struct manifest *manifest)
 	json_set(object, "env", describe_variables(plan));
 	json_set(object, "paths", describe_paths(plan));
 	json_set(object, "limits", describe_limits(manifest));
+	json_set(object, "writeScopes", describe_scopes(manifest));
+	json_set(object, "gate", describe_gate(manifest));
 	return object;
 }
 
@@ -138,6 +181,17 @@ static void summarize_paths(struct json_object *object, const struct plan *plan)
 				  json_text(guard->path));
 }
 
+static void add_scope_gap(struct json_object *gaps, const struct manifest *manifest,
+			  const struct scope *scope)
+{
+	scoped(arena) struct arena arena = { 0 };
+
+	if (strcmp(binding_of(manifest, scope), "wholly") != 0)
+		json_push(gaps, json_text(arena_printf(&arena, "--write-scope %s=%s does not keep a program from %s", scope->typed,
+					    scope_access_name(scope->access),
+					    scope->access == SCOPE_DENIED ? "making a new file that matches" : "replacing a file")));
+}
+
 struct json_object *describe_confinement(const struct manifest *manifest,
 					 const struct cgroup *cgroup)
 {
@@ -168,17 +222,21 @@ struct json_object *describe_confinement(const struct manifest *manifest,
 		json_push(gaps, json_text("a limit on tasks: root is bound only by a pids cgroup, "
 					  "and none could be made"));
 	}
+	list_each(scope, &manifest->reach.scopes)
+		if (manifest->plan.argv.count || manifest->reach.programs.count)
+			add_scope_gap(gaps, manifest, scope);
 	if (abi < LANDLOCK_ABI_SOCKETS)
 		json_push(gaps, json_text("a socket that the host opens in a granted directory "
 					  "after the launch is not masked"));
 	return object;
 }
 
-struct digest describe_policy(void)
+struct digest describe_policy(const struct manifest *manifest)
 {
 	scoped(buf) struct buf text = { 0 };
 
 	buf_puts(&text, names_digest()->hex);
 	git_keys_describe(&text);
+	buf_puts(&text, policy_digest(manifest->options.policy).hex);
 	return digest_of(buf_span(&text));
 }

@@ -12,5 +12,5 @@ struct json_object *describe_manifest(const struct manifest *manifest);
 struct json_object *describe_confinement(const struct manifest *manifest,
 					 const struct cgroup *cgroup);
 
-/* Of the rules that are built in. */
-struct digest describe_policy(void);
+/* Of the policy, and of the names and settings that a workspace's defaults go by. */
+struct digest describe_policy(const struct manifest *manifest);

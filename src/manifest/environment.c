@@ -142,7 +142,7 @@ struct strings environment_plan(struct arena *arena, const struct environment_re
 	return secrets;
 }
 
-static const char *find_on_host(struct arena *arena, const struct plan *plan, const char *name)
+const char *environment_find_on_host(struct arena *arena, const struct plan *plan, const char *name)
 {
 	struct strings dirs = { 0 };
 
@@ -159,10 +159,9 @@ static const char *find_on_host(struct arena *arena, const struct plan *plan, co
 	return NULL;
 }
 
-const char *environment_explain_missing(struct arena *arena, const struct plan *plan)
+const char *environment_explain_missing(struct arena *arena, const struct plan *plan, const char *name)
 {
-	const char *name = plan->argv.items[0];
-	const char *found = find_on_host(arena, plan, name);
+	const char *found = environment_find_on_host(arena, plan, name);
 	const char *file = found ? path_resolve(arena, found) : NULL;
 	scoped(buf) struct buf flags = { 0 };
 

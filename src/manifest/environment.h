@@ -15,5 +15,8 @@ struct environment_request {
 struct strings environment_plan(struct arena *arena, const struct environment_request *request,
 				struct plan *plan);
 
-/* Says in a sentence why the cage found no such program as plan->argv names. */
-const char *environment_explain_missing(struct arena *arena, const struct plan *plan);
+/* Where the caller's own shell would find a program, or NULL. */
+const char *environment_find_on_host(struct arena *arena, const struct plan *plan, const char *name);
+
+/* Says in a sentence why the cage has no such program. */
+const char *environment_explain_missing(struct arena *arena, const struct plan *plan, const char *name);

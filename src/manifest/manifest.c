@@ -9,10 +9,17 @@
 #include "cage/system.h"
 #include "codec/digest.h"
 #include "git/layout.h"
+#include "manifest/binding.h"
 #include "manifest/environment.h"
 #include "manifest/grants.h"
 #include "workspace/lease.h"
 
+enum {
+	APPROVAL_TIMEOUT_MS = 60 * 60 * 1000,
+	CALL_TIMEOUT_MS = 30 * 60 * 1000,
+};
+
+static const struct rule own_rules = { "own-rules", "the run takes its role or its policy from there" };
 static const struct rule own_home = { "home", "the cage's own home, kept for this workspace" };
 static const struct rule artifacts = { "artifacts", "it is collected when the run ends" };
 static const struct rule own_state = { "durward-state", "durward keeps its own state there" };
@@ -33,6 +40,8 @@ int manifest_begin(struct arena *arena, const struct options *options, struct ma
 {
 	*out = (struct manifest){ id_new("run"), *options, .role = options->role_name ?: "default",
 				  .org = options->org ?: "default" };
+	out->options.approval_timeout_ms = options->approval_timeout_ms ?: APPROVAL_TIMEOUT_MS;
+	out->options.call_timeout_ms = options->call_timeout_ms ?: CALL_TIMEOUT_MS;
 	if (places_find(arena, &out->places, err) < 0)
 		return -1;
 	return grants_find_workspace(arena, options, &out->places, &out->workspace, err);
@@ -139,6 +148,10 @@ int manifest_finish(struct arena *arena, struct manifest *manifest, const struct
 			 text_starts(*glob, "~/")
 				 ? path_join(arena, manifest->places.home, *glob + 2)
 				 : *glob);
+	list_each(source, &manifest->options.sources)
+		plan_guard(arena, plan, (struct guard){ GUARD_READ_ONLY, *source, .rule = &own_rules });
+	reach_find_paths(arena, manifest);
+	binding_plan(arena, manifest);
 	if (defaults_plan(arena, &manifest->request, plan, &manifest->defaults, err) < 0 ||
 	    plan_finish(plan, err) < 0)
 		return -1;
@@ -147,6 +160,7 @@ int manifest_finish(struct arena *arena, struct manifest *manifest, const struct
 	plan->task_limit = manifest->options.limits.pids ? 0 : system_task_limit();
 	warn_of_repository_above(arena, manifest);
 	manifest->secrets = environment_plan(arena, &environment, plan);
+	reach_find_programs(arena, manifest);
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "base/id.h"
 #include "control/places.h"
 #include "manifest/options.h"
+#include "manifest/reach.h"
 #include "workspace/defaults.h"
 
 struct manifest {
@@ -16,6 +17,7 @@ struct manifest {
 	struct plan plan;
 	struct defaults_request request;
 	struct defaults defaults;
+	struct reach reach;
 	struct strings secrets; /* values that must not reach the record */
 };
 

@@ -110,6 +110,7 @@ static int exit_status(const struct supervision *run)
 {
 	switch (run->end.outcome) {
 	case OUTCOME_EXITED:
+		return run->serves_tools ? run->service_status : WEXITSTATUS(run->wait_status);
 	case OUTCOME_SIGNALLED:
 	case OUTCOME_OUT_OF_MEMORY:
 		return run->end.signal ? 128 + run->end.signal : WEXITSTATUS(run->wait_status);
@@ -120,7 +121,8 @@ static int exit_status(const struct supervision *run)
 	case OUTCOME_NOT_FOUND:
 		return EXIT_NOT_FOUND;
 	case OUTCOME_NOT_EXECUTABLE:
-		return EXIT_NOT_EXECUTABLE;
+	case OUTCOME_DENIED:
+		return EXIT_DENIED;
 	default:
 		return EXIT_REFUSED;
 	}
@@ -173,8 +175,10 @@ int ending_finish(struct supervision *run)
 		ending_decide(run, OUTCOME_ABORTED, err.text);
 	if (run->record && run->manifest.artifacts_dir)
 		collect_artifacts(run);
+	else if (run->manifest.artifacts_dir)
+		rmdir(run->manifest.artifacts_dir);
 	judge_limits(run, &used);
-	if (!run->end.signal && WIFSIGNALED(run->wait_status))
+	if (!run->serves_tools && !run->end.signal && WIFSIGNALED(run->wait_status))
 		run->end.signal = WTERMSIG(run->wait_status);
 	ending_decide(run, run->end.signal ? OUTCOME_SIGNALLED : OUTCOME_EXITED, NULL);
 	run->end.exit_code = exit_status(run);

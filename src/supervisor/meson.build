@@ -8,6 +8,8 @@ supervisor = declare_dependency(
       'ending.c',
       'feed.c',
       'relay.c',
+      'service.c',
+      'setup.c',
       'signals.c',
       'streams.c',
       'supervisor.c',

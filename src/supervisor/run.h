@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cage/channel.h"
-#include "manifest/manifest.h"
+#include "gateway/gate.h"
 #include "supervisor/streams.h"
 #include "workspace/lease.h"
 
@@ -24,6 +24,14 @@ struct supervision {
 	struct notices notices; /* to be recorded and told when the run has ended */
 	struct strings later;	/* to be told only */
 
+	struct gate *gate;
+	bool is_admitted;  /* the command has passed it */
+	bool serves_tools; /* the cage holds the capability shell */
+	bool is_trial;	   /* only to see what the shell admits */
+	struct tether shell;
+	struct catalogue catalogue;
+	int service_status;
+
 	int signals;
 	struct event_base *base;
 	struct event *on_signal, *on_report, *on_request, *on_timeout, *on_grace;
@@ -42,9 +50,31 @@ struct supervision {
 	int typed_signal; /* the last that came from the caller's terminal */
 };
 
-/* watch.c: from the command's start until its cage is empty, and until its output has gone. */
+/* supervisor.c */
+struct supervision supervision_new(struct arena *arena);
+/* For a run that could not be started. */
+void supervision_abandon(struct supervision *run, const struct error *err);
+/* With its cage empty: settles, records, releases and tells. Returns the exit status. */
+int supervision_end(struct supervision *run);
+
+/* setup.c, in the order that they are called. */
+int setup_begin(struct supervision *run, const struct options *options, struct launch *launch,
+		struct error *err);
+/* Before anything else is made, because the way to a cgroup may be to start this program again. */
+int setup_cgroup(struct supervision *run, const struct launch *launch, struct error *err);
+int setup_launch(struct supervision *run, struct launch *launch, struct error *err);
+int setup_build(struct supervision *run, const struct strings *argv, struct error *err);
+int setup_record(struct supervision *run, const char *kind, const struct strings *command,
+		 struct error *err);
+/* Returns 1 once the cage is ready, 0 if it is not within that time, or -1. */
+int setup_await_cage(struct supervision *run, int patience_ms, int *master, struct error *err);
+
+/* watch.c: the event loop. Until watch_begin() it hears signals and requests, but not the cage. */
 void watch_prepare(struct supervision *run);
-void watch_command(struct supervision *run);
+void watch_begin(struct supervision *run);
+void watch_turn(struct supervision *run);
+/* Kills all that is in the cage, and returns once it is gone. */
+void watch_empty_cage(struct supervision *run);
 void watch_output(struct supervision *run);
 void watch_release(struct supervision *run);
 

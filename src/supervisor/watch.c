@@ -16,7 +16,7 @@ static const struct timeval grace = { 2 };
 
 static void order(struct supervision *run, enum message_type type, int number)
 {
-	if (!run->exited)
+	if (run->started && !run->exited)
 		channel_tell(run->cage.channel, type, number);
 }
 
@@ -65,7 +65,7 @@ static void apply_holds(struct supervision *run)
 {
 	struct error err;
 
-	if (run->freezing || run->exited || run->frozen == (run->holds != 0))
+	if (!run->started || run->freezing || run->exited || run->frozen == (run->holds != 0))
 		return;
 	if (run->holds) {
 		run->freezing = true;
@@ -130,8 +130,11 @@ static void take_request(struct supervision *run)
 
 static void on_request(evutil_socket_t fd, short what, void *context)
 {
+	struct supervision *run = context;
+
 	(void)fd, (void)what;
-	take_request(context);
+	take_request(run);
+	gate_recheck(run->gate);
 }
 
 static void suspend(struct supervision *run)
@@ -208,7 +211,7 @@ static void on_exec_failed(struct supervision *run, int cause)
 
 	if (cause == ENOENT || cause == ENOTDIR)
 		ending_decide(run, OUTCOME_NOT_FOUND,
-			      environment_explain_missing(run->arena, plan));
+			      environment_explain_missing(run->arena, plan, plan->argv.items[0]));
 	else
 		ending_decide(run, OUTCOME_NOT_EXECUTABLE,
 			      arena_printf(run->arena, "cannot execute %s: %s", plan->argv.items[0],
@@ -274,7 +277,7 @@ static void on_report(evutil_socket_t fd, short what, void *context)
 	}
 }
 
-/* For when the command cannot take it: it is frozen, or has ended. */
+/* For when there is no command to take it, or it is frozen. */
 static void take_signal(struct supervision *run, int signal)
 {
 	if (signal == SIGTSTP)
@@ -318,7 +321,7 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
 		run->typed_signal = signal;
 	if ((signal == SIGWINCH || signal == SIGCONT) && terminal->master >= 0)
 		terminal_return(terminal);
-	else if (run->exited || run->frozen)
+	else if (!run->started || run->serves_tools || run->exited || run->frozen)
 		take_signal(run, signal);
 	else
 		pass_signal(run, signal, info.ssi_code == SI_KERNEL);
@@ -345,34 +348,46 @@ void watch_prepare(struct supervision *run)
 	run->base = must_have(event_base_new_with_config(config));
 	event_config_free(config);
 	run->on_signal = listen_to(run, run->signals, on_signal);
-	run->on_report = listen_to(run, run->cage.channel, on_report);
+	run->on_report = must_have(event_new(run->base, run->cage.channel, EV_READ | EV_PERSIST, on_report, run));
 	run->on_request = listen_to(run, record_doorbell(run->record), on_request);
 	run->on_timeout = must_have(evtimer_new(run->base, on_timeout, run));
 	run->on_grace = must_have(evtimer_new(run->base, on_grace, run));
 }
 
-static void turn(struct supervision *run)
+void watch_turn(struct supervision *run)
 {
 	if (event_base_loop(run->base, EVLOOP_ONCE) != 0) {
 		on_gone(run, "the supervisor cannot wait for the command");
 		run->abandons_output = true;
 	}
+	if (run->gate && gate_failure(run->gate) && !run->is_killed) {
+		ending_decide(run, OUTCOME_ABORTED, gate_failure(run->gate));
+		kill_all(run);
+	}
 	streams_tidy(&run->streams);
 }
 
-void watch_command(struct supervision *run)
+void watch_begin(struct supervision *run)
 {
+	run->started = true;
+	run->started_ms = clock_steady_ms();
 	run->time_left_ms = run->manifest.options.timeout_ms;
+	event_add(run->on_report, NULL);
 	start_clock(run);
+	apply_holds(run);
+}
+
+void watch_empty_cage(struct supervision *run)
+{
+	kill_all(run);
 	while (!run->exited)
-		turn(run);
-	streams_drain(&run->streams);
+		watch_turn(run);
 }
 
 void watch_output(struct supervision *run)
 {
 	while (!streams_are_done(&run->streams) && !run->abandons_output)
-		turn(run);
+		watch_turn(run);
 }
 
 void watch_release(struct supervision *run)

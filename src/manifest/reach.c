@@ -1,0 +1,148 @@
+#include "manifest/reach.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/glob.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/trail.h"
+#include "manifest/environment.h"
+#include "manifest/grants.h"
+#include "manifest/manifest.h"
+
+void reach_find_paths(struct arena *arena, struct manifest *manifest)
+{
+	const struct options *options = &manifest->options;
+	struct reach *reach = &manifest->reach;
+
+	if (options->mode == MODE_DANGER_FULL_ACCESS)
+		list_add(arena, &reach->write, "/");
+	if (options->mode == MODE_WORKSPACE_WRITE)
+		list_add(arena, &reach->write, manifest->workspace);
+	if (options->mode == MODE_ARTIFACT_WRITE)
+		list_add(arena, &reach->write, CAGE_ARTIFACTS);
+	list_each(path, &manifest->request.unlocked)
+		list_add(arena, &reach->write, *path);
+
+	list_add(arena, &reach->read, manifest->workspace);
+	list_each(path, &manifest->request.opened)
+		list_add(arena, &reach->read, *path);
+	list_each(path, &reach->write)
+		list_add(arena, &reach->read, *path);
+	strings_sort(&reach->read);
+
+	list_each(scope, &options->scopes)
+		list_add(arena, &reach->scopes,
+			 (struct scope){ scope->typed,
+					 glob_anchor(arena, manifest->workspace,
+						     manifest->places.home, scope->typed),
+					 scope->access });
+}
+
+/* Whether the cage has the host's program at this path, and no agent can put another there. */
+static bool is_steady(struct arena *arena, const struct manifest *manifest, const char *path)
+{
+	const struct plan *plan = &manifest->plan;
+	struct trail trail = trail_follow(arena, path);
+
+	list_each(step, &trail.steps) {
+		bool is_leaf = step == &trail.steps.items[trail.steps.count - 1];
+
+		if (S_ISDIR(step->mode))
+			continue;
+		if (manifest->options.mode == MODE_DANGER_FULL_ACCESS
+			    ? path_within(manifest->workspace, step->path)
+			    : plan_shares_writable(plan, step->path))
+			return false;
+		if (is_leaf && !plan_shared(plan, step->path))
+			return false;
+	}
+	return trail.end;
+}
+
+static bool is_program(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0;
+}
+
+/* With its directory resolved, but not its own name, which a program may go by. */
+static const char *locate(struct arena *arena, const char *path)
+{
+	const char *dir = path_resolve(arena, path_parent(arena, path));
+
+	return dir && is_program(path) ? path_join(arena, dir, path_name(path)) : NULL;
+}
+
+static const char *look_up(struct arena *arena, const struct manifest *manifest, const char *name)
+{
+	struct strings dirs = { 0 };
+
+	list_each(variable, &manifest->plan.env)
+		if (text_starts(*variable, "PATH="))
+			dirs = strings_split(arena, *variable + strlen("PATH="), ':');
+	list_each(dir, &dirs) {
+		const char *path = path_join(arena, *dir, name);
+
+		if (**dir == '/' && !path_within(manifest->workspace, path_clean(arena, *dir)) &&
+		    (path = locate(arena, path)) && !path_within(manifest->workspace, path) &&
+		    is_steady(arena, manifest, path))
+			return path;
+	}
+	return NULL;
+}
+
+static struct program find_program(struct arena *arena, const struct manifest *manifest,
+				   const char *name)
+{
+	const char *typed = grants_absolute(arena, &manifest->places, name);
+	const char *path = !strchr(name, '/') ? look_up(arena, manifest, name)
+			   : typed	      ? locate(arena, typed)
+					      : NULL;
+
+	if (path && is_steady(arena, manifest, path))
+		return (struct program){ name, path };
+	const char *found = environment_find_on_host(arena, &manifest->plan, name);
+	const char *file = found ? path_resolve(arena, found) : NULL;
+
+	if (file && plan_shared(&manifest->plan, file))
+		return (struct program){
+			name,
+			.obstacle = arena_printf(
+				arena,
+				"%s is at %s, where an agent could put another program; allow one that lies outside the workspace, such as its interpreter",
+				name, found)
+		};
+	return (struct program){
+		name, .obstacle = environment_explain_missing(arena, &manifest->plan, name)
+	};
+}
+
+void reach_find_programs(struct arena *arena, struct manifest *manifest)
+{
+	struct strings names = manifest->options.programs;
+
+	strings_sort(&names);
+	list_each(name, &names)
+		list_add(arena, &manifest->reach.programs, find_program(arena, manifest, *name));
+}
+
+const struct program *reach_match_program(struct arena *arena, const struct manifest *manifest,
+					  const char *word)
+{
+	const struct reach *reach = &manifest->reach;
+
+	list_each(program, &reach->programs)
+		if (program->path && strcmp(program->name, word) == 0)
+			return program;
+	const char *path = *word == '/'	       ? locate(arena, word)
+			   : strchr(word, '/') ? NULL
+					       : look_up(arena, manifest, word);
+
+	list_each(program, &reach->programs)
+		if (program->path && path && strcmp(program->path, path) == 0)
+			return program;
+	return NULL;
+}

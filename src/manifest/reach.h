@@ -1,0 +1,32 @@
+/* What a run's tools may name and start: less than its cage holds, and never more. */
+#pragma once
+
+#include "cage/plan.h"
+#include "shell/scopes.h"
+
+struct manifest;
+
+/* One --allow-program. */
+struct program {
+	const char *name;     /* as typed */
+	const char *path;     /* absolute; NULL if it cannot be allowed */
+	const char *obstacle; /* why not */
+};
+
+struct reach {
+	struct strings read, write; /* trees */
+	struct scopes scopes;
+	struct {
+		LIST_OF(struct program);
+	} programs;
+};
+
+/* The trees and the scopes, once the plan has its grants. */
+void reach_find_paths(struct arena *arena, struct manifest *manifest);
+
+/* Once the plan has its environment. */
+void reach_find_programs(struct arena *arena, struct manifest *manifest);
+
+/* The allowed program that an agent's argv[0] stands for, or NULL. */
+const struct program *reach_match_program(struct arena *arena, const struct manifest *manifest,
+					  const char *word);
