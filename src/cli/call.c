@@ -14,12 +14,9 @@ enum {
 };
 
 static const int statuses[] = {
-	[REPLY_REFUSED] = EXIT_DENIED,
-	[REPLY_UNKNOWN_TOOL] = EXIT_REFUSED,
-	[REPLY_INVALID] = EXIT_REFUSED,
-	[REPLY_FAILED] = 1,
-	[REPLY_CANCELLED] = 1,
-	[REPLY_DONE] = 0,
+	[REPLY_REFUSED] = EXIT_DENIED,	[REPLY_UNKNOWN_TOOL] = EXIT_REFUSED,
+	[REPLY_INVALID] = EXIT_REFUSED, [REPLY_FAILED] = 1,
+	[REPLY_CANCELLED] = 1,		[REPLY_DONE] = 0,
 };
 
 /* The reply is printed once the run is over, so that a slow reader holds up nothing. */
@@ -50,7 +47,8 @@ static void begin(void *context, struct gate *gate, struct event_base *base __at
 {
 	struct single_call *call = context;
 
-	gate_call(gate, call->tool, call->arguments, (struct caller){ service_say_waiting, on_reply, call });
+	gate_call(gate, call->tool, call->arguments,
+		  (struct caller){ service_say_waiting, on_reply, call });
 }
 
 static int status(void *context)
@@ -84,7 +82,8 @@ static int make_call(struct arena *arena, const struct args *args, struct error 
 
 	if (options_read(arena, args, &options, err) < 0)
 		return -1;
-	if ((strcmp(text.data, "-") == 0 && read_all(arena, STDIN_FILENO, ARGUMENTS_MAX, &text, err) < 0) ||
+	if ((strcmp(text.data, "-") == 0 &&
+	     read_all(arena, STDIN_FILENO, ARGUMENTS_MAX, &text, err) < 0) ||
 	    json_decode(text, &call.arguments, err) < 0)
 		return fail_context(err, "the arguments");
 	list_add(arena, &service.command, "call");
@@ -111,7 +110,8 @@ const struct command call_command = {
 	.examples =
 		(const struct example[]){
 			{ "durward call search '{\"pattern\": \"main\"}'", "search the workspace" },
-			{ "durward call --allow-program make run '{\"argv\": [\"make\", \"-n\"]}'", "run a program, once you have approved it" },
+			{ "durward call --allow-program make run '{\"argv\": [\"make\", \"-n\"]}'",
+			  "run a program, once you have approved it" },
 			{ 0 },
 		},
 	.act = make_call,

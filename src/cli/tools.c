@@ -35,7 +35,8 @@ static int list_tools(struct arena *arena, const struct args *args, struct error
 		return 0;
 	}
 	list_each(offer, &catalogue.offers)
-		print_row(TONE_PLAIN, offer->tool->name, risk_name(offer->tool->risk), offer->description);
+		print_row(TONE_PLAIN, offer->tool->name, risk_name(offer->tool->risk),
+			  offer->description);
 	list_each(absence, &catalogue.absent)
 		if (absence->is_withheld)
 			print_row(TONE_WARNING, absence->tool, "withheld", absence->reason);
@@ -51,11 +52,15 @@ const struct command tools_command = {
 	.description =
 		"Builds the cage that 'durward mcp' would, with the same options, and lists the tools that it admits, with their risk. A tool that was asked for and cannot be confined here is listed as withheld, with the reason. No run is recorded.",
 	.options = option_flags,
-	.flags = (const struct flag[]){ { "all", NULL, "also list the others, each with the flag that adds it" }, JSON_FLAG, { 0 } },
+	.flags = (const struct flag[]){ { "all", NULL,
+					  "also list the others, each with the flag that adds it" },
+					JSON_FLAG,
+					{ 0 } },
 	.examples =
 		(const struct example[]){
 			{ "durward tools --all", "see every tool that there is" },
-			{ "durward tools --mode workspace-write --allow-program make", "check options before giving them to an agent" },
+			{ "durward tools --mode workspace-write --allow-program make",
+			  "check options before giving them to an agent" },
 			{ 0 },
 		},
 	.act = list_tools,

@@ -107,7 +107,12 @@ int record_open(struct store *store, const struct run_intent *intent, struct rec
 {
 	scoped(record) struct record *record = must_have(malloc(sizeof(*record)));
 
-	*record = (struct record){ .store = store, .id = intent->id, .masking.pii = intent->masks_pii, .doorbell = -1, .activity = STATUS_RUNNING, .runs_command = strcmp(intent->kind, "run") == 0 };
+	*record = (struct record){ .store = store,
+				   .id = intent->id,
+				   .masking.pii = intent->masks_pii,
+				   .doorbell = -1,
+				   .activity = STATUS_RUNNING,
+				   .runs_command = strcmp(intent->kind, "run") == 0 };
 	if (intent->secrets)
 		record->masking.literals = mask_literals(&record->arena, intent->secrets);
 	if (create_run(record, intent, err) < 0)
@@ -127,7 +132,8 @@ int record_start(struct record *record, struct json_object *confinement, struct 
 	set_masked(record, started, "confinement", json_object_get(confinement));
 	if (queue_open(record, &ledger, err) < 0 ||
 	    ledger_move(&ledger, origin_runner, "run.started", STATUS_RUNNING, started, err) < 0 ||
-	    (record->runs_command && ledger_append(&ledger, sandbox, "sandbox.exec.started", exec, err) < 0) ||
+	    (record->runs_command &&
+	     ledger_append(&ledger, sandbox, "sandbox.exec.started", exec, err) < 0) ||
 	    ledger_stage(&ledger, err) < 0)
 		return -1;
 	record->activity = STATUS_RUNNING;
@@ -185,8 +191,8 @@ int record_paused(struct record *record, bool paused, struct error *err)
 	/* Another request may have come meanwhile, and that one still waits. */
 	if (request_find(ledger.run.request) == (paused ? REQUEST_PAUSE : REQUEST_RESUME))
 		json_set(payload, "request", NULL);
-	if (ledger_move(&ledger, origin_runner, paused ? "run.paused" : "run.resumed", status, payload,
-			err) < 0)
+	if (ledger_move(&ledger, origin_runner, paused ? "run.paused" : "run.resumed", status,
+			payload, err) < 0)
 		return -1;
 	return queue_commit(record, &ledger, err);
 }

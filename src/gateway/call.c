@@ -33,7 +33,8 @@ bool call_add_bytes(struct buf *out, struct span bytes)
 		if (byte && (size = utf8_next(bytes, &code))) {
 			buf_add(out, bytes.data, size);
 		} else {
-			buf_add(out, (char[]){ '\\', 'x', digits[byte >> 4], digits[byte & 15] }, 4);
+			buf_add(out, (char[]){ '\\', 'x', digits[byte >> 4], digits[byte & 15] },
+				4);
 			size = 1;
 		}
 	}

@@ -15,7 +15,8 @@ struct call {
 
 	struct action action;
 	bool masks_pii;
-	struct json_object *operation; /* for the shell: at first a copy of the arguments; or NULL */
+	struct json_object
+		*operation; /* for the shell: at first a copy of the arguments; or NULL */
 
 	/* For people. */
 	const char *summary; /* one line */

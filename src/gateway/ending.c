@@ -7,14 +7,9 @@
 #include "gateway/road.h"
 
 static const char *const codes[] = {
-	[ERR_INVALID] = "invalid",
-	[ERR_NOT_FOUND] = "not_found",
-	[ERR_CONFLICT] = "conflict",
-	[ERR_REFUSED] = "denied",
-	[ERR_UNSUPPORTED] = "unsupported",
-	[ERR_LIMIT] = "limit",
-	[ERR_DAMAGED] = "failed",
-	[ERR_SYSTEM] = "failed",
+	[ERR_INVALID] = "invalid", [ERR_NOT_FOUND] = "not_found",     [ERR_CONFLICT] = "conflict",
+	[ERR_REFUSED] = "denied",  [ERR_UNSUPPORTED] = "unsupported", [ERR_LIMIT] = "limit",
+	[ERR_DAMAGED] = "failed",  [ERR_SYSTEM] = "failed",
 };
 
 void road_end(struct passage *passage, enum reply_kind kind)
@@ -94,8 +89,8 @@ void road_refuse(struct passage *passage, enum reply_kind kind, const char *sent
 	passage->stage = STAGE_MOVING;
 	passage->ruling.reason = sentence;
 	note_ruling(passage, "tool.blocked", approval);
-	struct json_object *error =
-		word_error(call, "denied", arena_printf(&call->arena, "%s (rule %s)", sentence, rule));
+	struct json_object *error = word_error(
+		call, "denied", arena_printf(&call->arena, "%s (rule %s)", sentence, rule));
 	json_set_text(error, "rule", rule);
 	if (approval)
 		json_set_text(error, "approval", approval);

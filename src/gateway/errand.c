@@ -106,7 +106,8 @@ static struct trace *find_trace(struct gate *gate, int64_t request)
 	return NULL;
 }
 
-/* A background process has events after its call has ended, so it leaves a trace until its own end. */
+/* A background process has events after its call has ended, so it leaves a trace until its own end.
+ */
 static void on_event(struct gate *gate, const struct passage *passage, struct json_object *head)
 {
 	const char *type = json_get_text(head, "event");
@@ -132,9 +133,9 @@ static void hear(void *context, const struct frame *frame)
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-		if (passage->request == json_get_int(frame->head, "id") &&
-		    (passage->stage == STAGE_PREVIEWING || passage->stage == STAGE_EXECUTING))
-			break;
+	if (passage->request == json_get_int(frame->head, "id") &&
+	    (passage->stage == STAGE_PREVIEWING || passage->stage == STAGE_EXECUTING))
+		break;
 	if (json_get_text(frame->head, "event"))
 		on_event(gate, passage, frame->head);
 	else if (passage && !json_object_is_type(result, json_type_object))

@@ -104,13 +104,15 @@ static const char *word_unattended(struct passage *passage)
 	struct call *call = &passage->call;
 
 	if (strcmp(ruling->rule, RULE_CEILING) != 0)
-		return arena_printf(&call->arena,
-				    "it needs a person's approval, which --approve deny rules out: %s",
-				    ruling->reason);
-	return arena_printf(&call->arena,
-			    "%s needs a person's approval, which --approve deny rules out; do without "
-			    "it, or the user can allow it with --approve-up-to %s",
-			    call->tool->name, risk_name(call->action.risk));
+		return arena_printf(
+			&call->arena,
+			"it needs a person's approval, which --approve deny rules out: %s",
+			ruling->reason);
+	return arena_printf(
+		&call->arena,
+		"%s needs a person's approval, which --approve deny rules out; do without "
+		"it, or the user can allow it with --approve-up-to %s",
+		call->tool->name, risk_name(call->action.risk));
 }
 
 /* The policy has ruled. */
@@ -121,11 +123,14 @@ static void follow_ruling(struct passage *passage)
 	const char *approval = NULL;
 
 	if (ruling->decision == DECISION_BLOCK) {
-		road_refuse(passage, REPLY_REFUSED,
-			    arena_printf(&call->arena,
-					 "the policy blocks it: %s; no retry will pass, so find another way",
-					 ruling->reason));
-	} else if (ruling->decision >= DECISION_OBSERVE || (approval = hold_find_standing(passage))) {
+		road_refuse(
+			passage, REPLY_REFUSED,
+			arena_printf(
+				&call->arena,
+				"the policy blocks it: %s; no retry will pass, so find another way",
+				ruling->reason));
+	} else if (ruling->decision >= DECISION_OBSERVE ||
+		   (approval = hold_find_standing(passage))) {
 		road_execute(passage, approval);
 	} else if (call->manifest->options.approve == APPROVE_DENY) {
 		road_refuse(passage, REPLY_REFUSED, word_unattended(passage));
@@ -228,7 +233,8 @@ static enum reply_kind admit(struct passage *passage, const struct offer *offer,
 	int64_t budget = call->manifest->options.call_budget;
 
 	call->action.arguments = call->arguments;
-	if (!offer || schema_check(offer->schema, call->arguments, NULL, err) < 0 || json_refuse_nul(call->arguments, call->tool->contents ?: "", err) < 0) {
+	if (!offer || schema_check(offer->schema, call->arguments, NULL, err) < 0 ||
+	    json_refuse_nul(call->arguments, call->tool->contents ?: "", err) < 0) {
 		judge_call(call);
 		return offer ? REPLY_INVALID : explain_absence(call, gate->setup.catalogue, err);
 	}
@@ -243,7 +249,8 @@ static enum reply_kind admit(struct passage *passage, const struct offer *offer,
 	if (budget && ++gate->calls > budget) {
 		call->rule = "budget";
 		error_set(err, ERR_REFUSED,
-			  "the run has used its %" PRId64 " tool calls (--max-calls); finish without tools",
+			  "the run has used its %" PRId64
+			  " tool calls (--max-calls); finish without tools",
 			  budget);
 		return REPLY_REFUSED;
 	}
@@ -256,9 +263,9 @@ static struct passage *find_left(struct gate *gate, const struct tool *tool,
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-		if (!passage->caller.ends && passage->call.tool == tool &&
-		    json_equal(passage->call.arguments, arguments))
-			break;
+	if (!passage->caller.ends && passage->call.tool == tool &&
+	    json_equal(passage->call.arguments, arguments))
+		break;
 	return passage;
 }
 
@@ -276,7 +283,8 @@ void gate_call(struct gate *gate, const char *name, struct json_object *given, s
 	}
 	passage = enter(gate, offer ? offer->tool : &unknown, caller);
 	passage->call.arguments = json_object_get(arguments);
-	passage->call.action.tool = arena_printf(&passage->call.arena, "%.*s", NAME_SHOWN_MAX, name);
+	passage->call.action.tool =
+		arena_printf(&passage->call.arena, "%.*s", NAME_SHOWN_MAX, name);
 	enum reply_kind kind = admit(passage, offer, &refusal);
 
 	if (gate->failure.kind)
@@ -296,8 +304,8 @@ static struct passage *find_by_context(struct gate *gate, const void *context)
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-		if (passage->caller.ends && passage->caller.context == context)
-			break;
+	if (passage->caller.ends && passage->caller.context == context)
+		break;
 	return passage;
 }
 

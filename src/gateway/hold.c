@@ -51,7 +51,8 @@ static const char *word_refusal(struct passage *passage)
 	if (approval_state(answer) == APPROVAL_EXPIRED)
 		return arena_printf(
 			arena, "nobody answered within %s; go on without it, or ask again later",
-			duration_format(arena, passage->call.manifest->options.approval_timeout_ms));
+			duration_format(arena,
+					passage->call.manifest->options.approval_timeout_ms));
 	return arena_printf(arena, "%s rejected it%s%s; do not repeat it, but find another way",
 			    answer->resolved_by, answer->answer ? ": " : "", answer->answer ?: "");
 }
@@ -90,8 +91,8 @@ static bool recheck(struct passage *passage)
 	int result = approvals_get(store, &arena, passage->question.id, &passage->answer, &err);
 	if (result == 0 && approval_state(&passage->answer) == APPROVAL_PENDING)
 		return false;
-	if (result < 0 || approvals_get(store, &call->arena, passage->question.id, &passage->answer,
-					&err) < 0) {
+	if (result < 0 ||
+	    approvals_get(store, &call->arena, passage->question.id, &passage->answer, &err) < 0) {
 		road_break(passage, &err);
 		return true;
 	}
@@ -176,9 +177,8 @@ int gate_answer(struct gate *gate, const char *id, struct resolution resolution,
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-		if (passage->stage == STAGE_WAITING && strcmp(passage->question.id, id) == 0)
-			return answer(passage, resolution, (struct origin){ "expert", "expert", by },
-				      err);
+	if (passage->stage == STAGE_WAITING && strcmp(passage->question.id, id) == 0)
+		return answer(passage, resolution, (struct origin){ "expert", "expert", by }, err);
 	return fail(err, ERR_CONFLICT, "%s is not waiting for an answer", id);
 }
 
@@ -201,7 +201,7 @@ static size_t count_held(const struct gate *gate)
 	size_t count = 0;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-		count += passage->stage == STAGE_WAITING || passage->stage == STAGE_ANSWERED;
+	count += passage->stage == STAGE_WAITING || passage->stage == STAGE_ANSWERED;
 	return count;
 }
 
@@ -219,7 +219,8 @@ static struct question make_question(struct passage *passage, const char *kind, 
 		.rule = passage->ruling.rule,
 		.reason = passage->ruling.reason,
 		.summary = call->summary,
-		.detail = call->detail ?: arena_strdup(&call->arena, json_encode(call->arguments).data),
+		.detail = call->detail
+				  ?: arena_strdup(&call->arena, json_encode(call->arguments).data),
 		.is_diff = is_diff,
 		.likes = approval_wants_text(kind) ? NULL : call->likes,
 		.expires_at = clock_wall_ms() + call->manifest->options.approval_timeout_ms,
@@ -232,7 +233,8 @@ void hold_ask(struct passage *passage, const char *kind, bool is_diff)
 	struct error err;
 
 	if (count_held(gate) >= QUESTIONS_MAX) {
-		error_set(&err, ERR_LIMIT, "%d calls are waiting for a person already; wait for those",
+		error_set(&err, ERR_LIMIT,
+			  "%d calls are waiting for a person already; wait for those",
 			  QUESTIONS_MAX);
 		road_fail(passage, REPLY_FAILED, &err);
 		return;
@@ -252,7 +254,8 @@ void hold_ask(struct passage *passage, const char *kind, bool is_diff)
 	start_expiry(passage);
 	notify(passage);
 	if (gate->setup.may_prompt)
-		passage->prompt = prompt_open(gate->setup.base, &passage->question, on_typed, passage);
+		passage->prompt =
+			prompt_open(gate->setup.base, &passage->question, on_typed, passage);
 	if (!passage->prompt)
 		passage->caller.waits(passage->caller.context, &passage->question);
 }

@@ -55,7 +55,8 @@ struct ruling judge_call(struct call *call)
 		bool is_by_rule = strcmp(ruling.rule, RULE_CEILING) != 0;
 
 		ruling.masks_pii |= other.masks_pii;
-		if (other.decision < DECISION_OBSERVE && other.decision + is_by_rule <= ruling.decision) {
+		if (other.decision < DECISION_OBSERVE &&
+		    other.decision + is_by_rule <= ruling.decision) {
 			ruling.decision = other.decision;
 			ruling.rule = other.rule;
 			ruling.reason = other.reason;
@@ -67,7 +68,8 @@ struct ruling judge_call(struct call *call)
 
 bool gate_launch_masks_pii(const struct manifest *manifest)
 {
-	struct call call = { .manifest = manifest, .tool = gate_launch_tool,
+	struct call call = { .manifest = manifest,
+			     .tool = gate_launch_tool,
 			     .action = judge_action(manifest, gate_launch_tool) };
 
 	judge_call(&call);

@@ -35,7 +35,8 @@ static enum status activity(const struct gate *gate)
 	enum status status = gate->setup.shell ? STATUS_RUNNING : STATUS_UNKNOWN;
 	const struct passage *passage;
 
-	TAILQ_FOREACH(passage, &gate->passages, neighbours) {
+	TAILQ_FOREACH(passage, &gate->passages, neighbours)
+	{
 		if (passage->stage == STAGE_WAITING)
 			return waiting_status(&passage->question);
 		if (passage->stage == STAGE_EXECUTING)
@@ -100,8 +101,9 @@ int note_request(struct passage *passage, struct error *err)
 
 	/* Masked as values first: in JSON's text, an escape can hide where a secret starts. */
 	scoped(json) struct json_object *masked = record_mask(call->record, entry, call->arguments);
-	return call_keep(call, "arguments", (struct output){ .head = json_encode(masked) }, err) ? 0
-												 : -1;
+	return call_keep(call, "arguments", (struct output){ .head = json_encode(masked) }, err)
+		       ? 0
+		       : -1;
 }
 
 void note_ruling(struct passage *passage, const char *type, const char *approval)

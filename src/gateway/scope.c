@@ -4,6 +4,7 @@
  */
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/path.h"
 #include "base/quote.h"
@@ -61,8 +62,9 @@ static int check_guard(struct call *call, const char *path, bool writes, struct 
 		return 0;
 	return call_refuse(call, guard->rule->id, err, "%s is %s: %s; %s", shown(call, path),
 			   guard->kind < GUARD_HIDE ? "protected" : "hidden", guard->rule->reason,
-			   strcmp(guard->rule->id, "hide") == 0 ? "the user can leave that out"
-								: remedy(call, guard->path, writes));
+			   strcmp(guard->rule->id, "hide") == 0
+				   ? "the user can leave that out"
+				   : remedy(call, guard->path, writes));
 }
 
 static int check_path(struct call *call, const char *path, struct error *err)
@@ -82,7 +84,8 @@ static int check_path(struct call *call, const char *path, struct error *err)
 	if (!lies_in(&manifest->reach.write, path) || !cover || !cover->writable)
 		return call_refuse(call, "not-granted", err, "%s is read-only in this run; %s",
 				   shown(call, path), remedy(call, path, true));
-	const struct scope *scope = scopes_forbid(&manifest->reach.scopes, path, traits & TOOL_EDITS);
+	const struct scope *scope =
+		scopes_forbid(&manifest->reach.scopes, path, traits & TOOL_EDITS);
 	if (!scope)
 		return check_guard(call, path, true, err);
 	return call_refuse(call, "write-scope", err, "%s falls under --write-scope %s=%s; %s",
@@ -100,7 +103,8 @@ int scope_check(struct call *call, struct error *err)
 			return fail(err, ERR_INVALID, "%s is longer than a path can be", *key);
 		const char *path = absolute(call, *key);
 
-		/* Where a program starts says nothing of what it touches: no rule may rest on it. */
+		/* Where a program starts says nothing of what it touches: no rule may rest on it.
+		 */
 		if (!(call->tool->contexts & CONTEXT_EXEC_ARGV) &&
 		    !strings_have(&call->action.paths, path))
 			list_add(&call->arena, &call->action.paths, path);

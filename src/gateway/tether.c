@@ -67,8 +67,8 @@ static void on_readable(evutil_socket_t fd, short what __attribute__((unused)), 
 static void on_writable(evutil_socket_t fd, short what __attribute__((unused)), void *context)
 {
 	struct tether *tether = context;
-	ssize_t sent = send(fd, tether->unsent.data + tether->sent, tether->unsent.size - tether->sent,
-			    MSG_DONTWAIT | MSG_NOSIGNAL);
+	ssize_t sent = send(fd, tether->unsent.data + tether->sent,
+			    tether->unsent.size - tether->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
 
 	tether->sent += sent > 0 ? (size_t)sent : 0;
 	if (tether->sent < tether->unsent.size && (sent >= 0 || errno == EAGAIN)) {

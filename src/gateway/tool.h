@@ -15,7 +15,7 @@ enum tool_trait {
 	TOOL_WRITES = 1 << 4,	  /* makes, replaces, moves or removes one */
 	TOOL_TAKES_TREE = 1 << 5, /* with all below it */
 	TOOL_WALKS = 1 << 6,	  /* looks at what lies below */
-	TOOL_EXPOSES = 1 << 7,	  /* can bring a file's text to light, so rules on file_read bind it */
+	TOOL_EXPOSES = 1 << 7, /* can bring a file's text to light, so rules on file_read bind it */
 
 	TOOL_ASKS = 1 << 8, /* its work is to put its detail to the client */
 };

@@ -187,9 +187,12 @@ static void add_scope_gap(struct json_object *gaps, const struct manifest *manif
 	scoped(arena) struct arena arena = { 0 };
 
 	if (strcmp(binding_of(manifest, scope), "wholly") != 0)
-		json_push(gaps, json_text(arena_printf(&arena, "--write-scope %s=%s does not keep a program from %s", scope->typed,
-					    scope_access_name(scope->access),
-					    scope->access == SCOPE_DENIED ? "making a new file that matches" : "replacing a file")));
+		json_push(gaps,
+			  json_text(arena_printf(
+				  &arena, "--write-scope %s=%s does not keep a program from %s",
+				  scope->typed, scope_access_name(scope->access),
+				  scope->access == SCOPE_DENIED ? "making a new file that matches"
+								: "replacing a file")));
 }
 
 struct json_object *describe_confinement(const struct manifest *manifest,

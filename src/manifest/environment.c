@@ -159,7 +159,8 @@ const char *environment_find_on_host(struct arena *arena, const struct plan *pla
 	return NULL;
 }
 
-const char *environment_explain_missing(struct arena *arena, const struct plan *plan, const char *name)
+const char *environment_explain_missing(struct arena *arena, const struct plan *plan,
+					const char *name)
 {
 	const char *found = environment_find_on_host(arena, plan, name);
 	const char *file = found ? path_resolve(arena, found) : NULL;

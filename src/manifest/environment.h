@@ -16,7 +16,9 @@ struct strings environment_plan(struct arena *arena, const struct environment_re
 				struct plan *plan);
 
 /* Where the caller's own shell would find a program, or NULL. */
-const char *environment_find_on_host(struct arena *arena, const struct plan *plan, const char *name);
+const char *environment_find_on_host(struct arena *arena, const struct plan *plan,
+				     const char *name);
 
 /* Says in a sentence why the cage has no such program. */
-const char *environment_explain_missing(struct arena *arena, const struct plan *plan, const char *name);
+const char *environment_explain_missing(struct arena *arena, const struct plan *plan,
+					const char *name);

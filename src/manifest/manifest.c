@@ -19,7 +19,8 @@ enum {
 	CALL_TIMEOUT_MS = 30 * 60 * 1000,
 };
 
-static const struct rule own_rules = { "own-rules", "the run takes its role or its policy from there" };
+static const struct rule own_rules = { "own-rules",
+				       "the run takes its role or its policy from there" };
 static const struct rule own_home = { "home", "the cage's own home, kept for this workspace" };
 static const struct rule artifacts = { "artifacts", "it is collected when the run ends" };
 static const struct rule own_state = { "durward-state", "durward keeps its own state there" };
@@ -149,7 +150,8 @@ int manifest_finish(struct arena *arena, struct manifest *manifest, const struct
 				 ? path_join(arena, manifest->places.home, *glob + 2)
 				 : *glob);
 	list_each(source, &manifest->options.sources)
-		plan_guard(arena, plan, (struct guard){ GUARD_READ_ONLY, *source, .rule = &own_rules });
+		plan_guard(arena, plan,
+			   (struct guard){ GUARD_READ_ONLY, *source, .rule = &own_rules });
 	reach_find_paths(arena, manifest);
 	binding_plan(arena, manifest);
 	if (defaults_plan(arena, &manifest->request, plan, &manifest->defaults, err) < 0 ||

@@ -115,9 +115,8 @@ static struct program find_program(struct arena *arena, const struct manifest *m
 				"%s is at %s, where an agent could put another program; allow one that lies outside the workspace, such as its interpreter",
 				name, found)
 		};
-	return (struct program){
-		name, .obstacle = environment_explain_missing(arena, &manifest->plan, name)
-	};
+	return (struct program){ name, .obstacle = environment_explain_missing(
+					       arena, &manifest->plan, name) };
 }
 
 void reach_find_programs(struct arena *arena, struct manifest *manifest)

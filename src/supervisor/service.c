@@ -9,10 +9,12 @@
 
 static const struct strings no_command = { 0 };
 
-/* Everything up to a cage that is being built. A limit binds only programs, so only they need it. */
+/* Everything up to a cage that is being built. A limit binds only programs, so only they need it.
+ */
 static int launch_shell(struct supervision *run, const struct options *options, struct error *err)
 {
-	struct launch launch = { &run->cgroup, .shell = shell_program(), .spawns = options->programs.count };
+	struct launch launch = { &run->cgroup, .shell = shell_program(),
+				 .spawns = options->programs.count };
 	struct error unlimited = { 0 };
 
 	if (catalogue_check_names(run->arena, options, err) < 0 ||
@@ -39,7 +41,8 @@ static int launch_shell(struct supervision *run, const struct options *options, 
 /* The shell does nothing until it is asked, so it may start before that is recorded. */
 static int greet_shell(struct supervision *run, struct error *err)
 {
-	scoped(json) struct json_object *charter = catalogue_charter(&run->catalogue, &run->manifest);
+	scoped(json) struct json_object *charter =
+		catalogue_charter(&run->catalogue, &run->manifest);
 	scoped(json) struct json_object *answer = NULL;
 	scoped(fd) int no_terminal = -1;
 
@@ -54,7 +57,8 @@ static int start(struct supervision *run, const struct options *options,
 		 const struct service *service, struct error *err)
 {
 	if (launch_shell(run, options, err) < 0 ||
-	    setup_record(run, service->kind, &service->command, err) < 0 || greet_shell(run, err) < 0)
+	    setup_record(run, service->kind, &service->command, err) < 0 ||
+	    greet_shell(run, err) < 0)
 		return -1;
 	scoped(json) struct json_object *confinement =
 		describe_confinement(&run->manifest, &run->cgroup);
@@ -63,7 +67,8 @@ static int start(struct supervision *run, const struct options *options,
 	if (record_start(run->record, confinement, (struct readiness){ 0 }, err) < 0)
 		return -1;
 	run->gate = gate_open(&(struct gate_setup){ &run->manifest, run->record, run->base,
-						    &run->catalogue, &run->shell, service->may_prompt });
+						    &run->catalogue, &run->shell,
+						    service->may_prompt });
 	watch_begin(run);
 	return 0;
 }
@@ -82,7 +87,8 @@ static void serve(struct supervision *run, const struct service *service)
 		service->end(service->context);
 	if (gate_failure(run->gate))
 		ending_decide(run, OUTCOME_ABORTED, gate_failure(run->gate));
-	ending_decide(run, run->service_status == EXIT_DENIED ? OUTCOME_DENIED : OUTCOME_EXITED, NULL);
+	ending_decide(run, run->service_status == EXIT_DENIED ? OUTCOME_DENIED : OUTCOME_EXITED,
+		      NULL);
 }
 
 int supervise_service(struct arena *arena, const struct options *options,

@@ -15,7 +15,8 @@ struct service {
 	void (*begin)(void *context, struct gate *gate, struct event_base *base);
 	/* Asked after each turn of the loop: the exit status, or -1 to go on. */
 	int (*status)(void *context);
-	/* May be NULL. Only after begin: every call has ended; the gate and the loop are about to go. */
+	/* May be NULL. Only after begin: every call has ended; the gate and the loop are about to
+	 * go. */
 	void (*end)(void *context);
 	void *context;
 };

@@ -11,8 +11,12 @@
 
 struct supervision supervision_new(struct arena *arena)
 {
-	return (struct supervision){ arena, .lease.file = -1, .cage = CAGE_NONE,
-				     .streams = STREAMS_NONE, .shell = TETHER_NONE, .signals = -1 };
+	return (struct supervision){ arena,
+				     .lease.file = -1,
+				     .cage = CAGE_NONE,
+				     .streams = STREAMS_NONE,
+				     .shell = TETHER_NONE,
+				     .signals = -1 };
 }
 
 static void release_supervision(struct supervision *run)
@@ -70,15 +74,17 @@ static void on_ruling(void *context, const struct reply *reply)
 
 	run->is_admitted = reply->kind == REPLY_DONE;
 	if (!run->is_admitted)
-		ending_decide(run, reply->kind == REPLY_REFUSED ? OUTCOME_DENIED : OUTCOME_SETUP_FAILED,
-			      arena_printf(run->arena, "the command was not started: %s", reply->text.data));
+		ending_decide(run,
+			      reply->kind == REPLY_REFUSED ? OUTCOME_DENIED : OUTCOME_SETUP_FAILED,
+			      arena_printf(run->arena, "the command was not started: %s",
+					   reply->text.data));
 }
 
 /* A rule may hold the command, and the cage waits meanwhile. */
 static int pass_gate(struct supervision *run, struct error *err)
 {
-	run->gate = gate_open(&(struct gate_setup){ &run->manifest, run->record, run->base,
-						    .may_prompt = true });
+	run->gate = gate_open(
+		&(struct gate_setup){ &run->manifest, run->record, run->base, .may_prompt = true });
 	gate_launch(run->gate, (struct caller){ service_say_waiting, on_ruling, run });
 	while (!run->is_admitted && !run->has_verdict)
 		watch_turn(run);

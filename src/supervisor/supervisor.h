@@ -7,7 +7,7 @@
 enum {
 	EXIT_TIMED_OUT = 124,
 	EXIT_REFUSED = 125, /* durward itself refused or failed */
-	EXIT_DENIED = 126, /* by policy; or the command cannot be executed */
+	EXIT_DENIED = 126,  /* by policy; or the command cannot be executed */
 	EXIT_NOT_FOUND = 127,
 };
 

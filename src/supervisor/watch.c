@@ -348,7 +348,8 @@ void watch_prepare(struct supervision *run)
 	run->base = must_have(event_base_new_with_config(config));
 	event_config_free(config);
 	run->on_signal = listen_to(run, run->signals, on_signal);
-	run->on_report = must_have(event_new(run->base, run->cage.channel, EV_READ | EV_PERSIST, on_report, run));
+	run->on_report = must_have(
+		event_new(run->base, run->cage.channel, EV_READ | EV_PERSIST, on_report, run));
 	run->on_request = listen_to(run, record_doorbell(run->record), on_request);
 	run->on_timeout = must_have(evtimer_new(run->base, on_timeout, run));
 	run->on_grace = must_have(evtimer_new(run->base, on_grace, run));

@@ -107,7 +107,9 @@ static int finish_read(struct call *call, struct json_object *result __attribute
 	reply_bytes(call, "text", text);
 	if (next < artifact->size) {
 		json_set_int(call->data, "nextByteOffset", next);
-		reply_note(call, "cut at byte %" PRId64 " of %" PRId64 "; go on with byteOffset alone: %" PRId64,
+		reply_note(call,
+			   "cut at byte %" PRId64 " of %" PRId64
+			   "; go on with byteOffset alone: %" PRId64,
 			   next, artifact->size, next);
 	}
 	call->outcome = size_format(&call->arena, (int64_t)text.size);
@@ -132,7 +134,8 @@ static const char artifact_read_schema[] = SCHEMA({
 const struct tool artifact_read_tool = {
 	.name = "artifact_read",
 	.title = "Read an artifact",
-	.description = "Reads an artifact of this run, such as the whole of an output that was cut. Secrets in it are masked.",
+	.description =
+		"Reads an artifact of this run, such as the whole of an output that was cut. Secrets in it are masked.",
 	.schema = artifact_read_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL | CONTEXT_ARTIFACT_READ,

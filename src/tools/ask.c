@@ -5,8 +5,9 @@ static int describe_question(struct call *call, struct error *err)
 {
 	call->summary = "ask a question";
 	if (call->manifest->options.approve == APPROVE_DENY)
-		return call_refuse(call, "unattended", err,
-				   "nobody is there to answer (--approve deny); decide for yourself, and say what you assumed");
+		return call_refuse(
+			call, "unattended", err,
+			"nobody is there to answer (--approve deny); decide for yourself, and say what you assumed");
 	call->detail = json_get_text(call->arguments, "question");
 	return 0;
 }

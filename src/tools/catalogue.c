@@ -21,8 +21,10 @@ int catalogue_check_names(struct arena *arena, const struct options *options, st
 		const char *nearest = text_nearest(*name, &names);
 
 		if (nearest)
-			return fail(err, ERR_INVALID, "there is no tool '%s'; did you mean '%s'?", *name, nearest);
-		return fail(err, ERR_INVALID, "there is no tool '%s'; see 'durward tools --all'", *name);
+			return fail(err, ERR_INVALID, "there is no tool '%s'; did you mean '%s'?",
+				    *name, nearest);
+		return fail(err, ERR_INVALID, "there is no tool '%s'; see 'durward tools --all'",
+			    *name);
 	}
 	return 0;
 }
@@ -49,8 +51,9 @@ static const char *find_lack(const struct manifest *manifest, const struct tool 
 	list_each(program, &reach->programs)
 		if (program->path)
 			return NULL;
-	return reach->programs.count ? reach->programs.items[0].obstacle
-				     : "no program is allowed; the user can add --allow-program NAME";
+	return reach->programs.count
+		       ? reach->programs.items[0].obstacle
+		       : "no program is allowed; the user can add --allow-program NAME";
 }
 
 static struct absence find_absence(struct arena *arena, const struct manifest *manifest,
@@ -61,9 +64,9 @@ static struct absence find_absence(struct arena *arena, const struct manifest *m
 			(tool->named_by && strings_have(named, tool->named_by));
 
 	if (tool->named_by && !is_named)
-		return (struct absence){
-			tool->name, arena_printf(arena, "the user can add --tool %s", tool->named_by)
-		};
+		return (struct absence){ tool->name,
+					 arena_printf(arena, "the user can add --tool %s",
+						      tool->named_by) };
 	return (struct absence){ tool->name, find_lack(manifest, tool),
 				 is_named || (tool->need == NEED_PROGRAMS &&
 					      manifest->reach.programs.count) };
@@ -83,7 +86,8 @@ struct catalogue catalogue_draft(struct arena *arena, const struct manifest *man
 			continue;
 		}
 		if ((*tool)->contexts & CONTEXT_EXEC_ARGV)
-			offer.description = arena_printf(arena, "%s The programs are: %s.", offer.description, programs);
+			offer.description = arena_printf(arena, "%s The programs are: %s.",
+							 offer.description, programs);
 		offer.schema = schema_load((*tool)->schema);
 		list_add(arena, &catalogue.offers, offer);
 	}
@@ -192,7 +196,8 @@ void catalogue_freeze(struct arena *arena, struct catalogue *catalogue, struct j
 
 		if (operation && !strings_have(&admitted, operation))
 			take_back(arena, catalogue, offer,
-				  find_reason(answer, operation) ?: "the capability shell lacks it");
+				  find_reason(answer, operation)
+					  ?: "the capability shell lacks it");
 		else
 			i++;
 	}

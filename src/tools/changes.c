@@ -21,7 +21,8 @@ static const char *word_change(struct call *call, struct json_object *result)
 	int64_t replaced = json_get_int(result, "replaced");
 
 	if (call->tool == &file_write_tool)
-		return arena_printf(arena, "%s, %s", json_get_bool(result, "created") ? "created" : "replaced",
+		return arena_printf(arena, "%s, %s",
+				    json_get_bool(result, "created") ? "created" : "replaced",
 				    size_format(arena, json_get_int(result, "size")));
 	if (call->tool == &file_move_tool)
 		return arena_printf(arena, "moved to %s", json_get_text(result, "to"));

@@ -40,7 +40,9 @@ static int describe_start(struct call *call, struct error *err)
 		call_add_bytes(&detail, input);
 		call->detail = buf_keep(arena, &detail);
 	}
-	call->likes = arena_printf(arena, "%s of %s", call->tool == &run_tool ? "every run" : "every start", program->name);
+	call->likes =
+		arena_printf(arena, "%s of %s",
+			     call->tool == &run_tool ? "every run" : "every start", program->name);
 	json_set(call->operation, "argv", json_texts(argv));
 	json_set_text(call->operation, "network", "off");
 	return 0;
@@ -79,7 +81,8 @@ static int reply_stream(struct call *call, const char *name, struct output outpu
 
 	buf_add(&shown, head.data, first);
 	buf_printf(&shown, "\n[cut: %" PRId64 " bytes are left out here; the artifact %s has %s]\n",
-		   total - (int64_t)(first + tail.size - last), label, output.omitted ? "more" : "all");
+		   total - (int64_t)(first + tail.size - last), label,
+		   output.omitted ? "more" : "all");
 	buf_add(&shown, tail.data + last, tail.size - last);
 	reply_bytes(call, name, buf_span(&shown));
 	json_set_bool(call->data, "truncated", true);
@@ -102,7 +105,8 @@ static const char *word_outcome(struct arena *arena, struct json_object *result)
 
 static void add_line(struct buf *text, const char *words)
 {
-	buf_printf(text, "%s[%s]\n", text->size && text->data[text->size - 1] != '\n' ? "\n" : "", words);
+	buf_printf(text, "%s[%s]\n", text->size && text->data[text->size - 1] != '\n' ? "\n" : "",
+		   words);
 }
 
 static int finish_output(struct call *call, struct json_object *result, struct span body,
@@ -144,7 +148,8 @@ static const char start_schema[] = SCHEMA({
 const struct tool run_tool = {
 	.name = "run",
 	.title = "Run a program",
-	.description = "Runs a program to its end, for 10 minutes at most by default, and returns its output and exit code. It has no network.",
+	.description =
+		"Runs a program to its end, for 10 minutes at most by default, and returns its output and exit code. It has no network.",
 	.schema = start_schema,
 	.risk = RISK_HIGH,
 	.contexts = CONTEXT_TOOL_CALL | CONTEXT_EXEC_ARGV,
@@ -162,7 +167,8 @@ static int finish_start(struct call *call, struct json_object *result,
 			struct error *err __attribute__((unused)))
 {
 	json_adopt(call->data, result);
-	call->outcome = arena_printf(&call->arena, "started as %s", json_get_text(result, "process"));
+	call->outcome =
+		arena_printf(&call->arena, "started as %s", json_get_text(result, "process"));
 	buf_printf(&call->text, "%s\n", call->outcome);
 	return 0;
 }
@@ -170,7 +176,8 @@ static int finish_start(struct call *call, struct json_object *result,
 const struct tool process_start_tool = {
 	.name = "process_start",
 	.title = "Start a background process",
-	.description = "Starts a program, such as a server or a watcher, and returns at once. Later programs can reach it on localhost.",
+	.description =
+		"Starts a program, such as a server or a watcher, and returns at once. Later programs can reach it on localhost.",
 	.schema = start_schema,
 	.risk = RISK_HIGH,
 	.contexts = CONTEXT_TOOL_CALL | CONTEXT_EXEC_ARGV,
@@ -205,7 +212,8 @@ static const char process_read_schema[] = SCHEMA({
 const struct tool process_read_tool = {
 	.name = "process_read",
 	.title = "Read a background process",
-	.description = "Returns what a background process has written since the last read, and whether it still runs.",
+	.description =
+		"Returns what a background process has written since the last read, and whether it still runs.",
 	.schema = process_read_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL,
@@ -217,7 +225,8 @@ const struct tool process_read_tool = {
 	.finish = finish_output,
 };
 
-static const char process_stop_schema[] = SCHEMA({
+static const char process_stop_schema[] =
+	SCHEMA({
 	"type": "object",
 	"properties": { "process": { "type": "string",
 		"description": "as process_start named it" } },
@@ -228,7 +237,8 @@ static const char process_stop_schema[] = SCHEMA({
 const struct tool process_stop_tool = {
 	.name = "process_stop",
 	.title = "Stop a background process",
-	.description = "Ends a background process with all that it started, and returns the rest of its output.",
+	.description =
+		"Ends a background process with all that it started, and returns the rest of its output.",
 	.schema = process_stop_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL,

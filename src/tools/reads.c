@@ -61,7 +61,8 @@ static const char file_read_schema[] = SCHEMA({
 const struct tool file_read_tool = {
 	.name = "file_read",
 	.title = "Read a file",
-	.description = "Reads a file, up to 256 KiB at a time. A reply that is cut says how to go on.",
+	.description =
+		"Reads a file, up to 256 KiB at a time. A reply that is cut says how to go on.",
 	.schema = file_read_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL | CONTEXT_ARTIFACT_READ,
@@ -74,14 +75,16 @@ const struct tool file_read_tool = {
 
 static int describe_listing(struct call *call, struct error *err __attribute__((unused)))
 {
-	const char *sought = json_get_text(call->arguments, "pattern") ?: json_get_text(call->arguments, "glob");
+	const char *sought =
+		json_get_text(call->arguments, "pattern") ?: json_get_text(call->arguments, "glob");
 	const char *path = call_path(call, "path");
 
 	json_set_int(call->operation, "maxItems", ITEMS_SHOWN);
 	json_set_int(call->operation, "maxShownBytes", BYTES_SHOWN);
 	json_set_int(call->operation, "maxBytes", LISTING_MAX);
-	call->summary = sought ? arena_printf(&call->arena, "%s %s in %s", call->tool->name, sought, path)
-			       : arena_printf(&call->arena, "list %s", path);
+	call->summary =
+		sought ? arena_printf(&call->arena, "%s %s in %s", call->tool->name, sought, path)
+		       : arena_printf(&call->arena, "list %s", path);
 	return 0;
 }
 
@@ -100,7 +103,8 @@ static int finish_listing(struct call *call, struct json_object *result, struct 
 	if (!count)
 		reply_note(call, "nothing was found");
 	if (shown < body.size) {
-		const char *label = call_keep(call, "listing", (struct output){ .head = body }, err);
+		const char *label =
+			call_keep(call, "listing", (struct output){ .head = body }, err);
 
 		if (!label)
 			return -1;
@@ -111,7 +115,8 @@ static int finish_listing(struct call *call, struct json_object *result, struct 
 	}
 	list_each(note, &notes)
 		reply_note(call, "%s", *note);
-	call->outcome = arena_printf(&call->arena, "%s%" PRId64 " found", has_more ? "over " : "", count);
+	call->outcome =
+		arena_printf(&call->arena, "%s%" PRId64 " found", has_more ? "over " : "", count);
 	return 0;
 }
 
@@ -159,7 +164,8 @@ static const char search_schema[] = SCHEMA({
 const struct tool search_tool = {
 	.name = "search",
 	.title = "Search in files",
-	.description = "Finds the lines that hold a text, in the files that .gitignore does not name.",
+	.description =
+		"Finds the lines that hold a text, in the files that .gitignore does not name.",
 	.schema = search_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL | CONTEXT_ARTIFACT_READ,
@@ -170,7 +176,8 @@ const struct tool search_tool = {
 	.finish = finish_listing,
 };
 
-static const char find_schema[] = SCHEMA({
+static const char find_schema[] =
+	SCHEMA({
 	"type": "object",
 	"properties": {
 		"glob": { "type": "string", "minLength": 1,

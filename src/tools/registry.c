@@ -5,7 +5,10 @@
 #include "tools/tools.h"
 
 const struct tool *const tools[] = {
-	&file_read_tool, &dir_list_tool, &search_tool, &find_tool, &file_write_tool, &file_edit_tool, &file_move_tool, &file_delete_tool, &run_tool, &process_start_tool, &process_read_tool, &process_stop_tool, &artifact_read_tool, &artifact_write_tool, &ask_user_tool, NULL,
+	&file_read_tool,     &dir_list_tool,	   &search_tool,       &find_tool,
+	&file_write_tool,    &file_edit_tool,	   &file_move_tool,    &file_delete_tool,
+	&run_tool,	     &process_start_tool,  &process_read_tool, &process_stop_tool,
+	&artifact_read_tool, &artifact_write_tool, &ask_user_tool,     NULL,
 };
 
 const struct tool *tool_find(const char *name)

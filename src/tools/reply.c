@@ -10,11 +10,13 @@ void reply_bytes(struct call *call, const char *key, struct span bytes)
 	bool is_escaped = call_add_bytes(&call->text, bytes);
 
 	json_set(call->data, key,
-		 json_span((struct span){ buf_span(&call->text).data + start, call->text.size - start }));
+		 json_span((struct span){ buf_span(&call->text).data + start,
+					  call->text.size - start }));
 	if (!is_escaped)
 		return;
 	json_set_bool(call->data, "escaped", true);
-	reply_note(call, "%s is not plain UTF-8: \\xNN stands for a byte, and \\\\ for a backslash", key);
+	reply_note(call, "%s is not plain UTF-8: \\xNN stands for a byte, and \\\\ for a backslash",
+		   key);
 }
 
 void reply_note(struct call *call, const char *format, ...)
@@ -37,7 +39,8 @@ void reply_note(struct call *call, const char *format, ...)
 
 size_t text_boundary(struct span text, size_t at)
 {
-	for (int back = 0; back < 3 && at && at < text.size && (text.data[at] & 0xc0) == 0x80; back++)
+	for (int back = 0; back < 3 && at && at < text.size && (text.data[at] & 0xc0) == 0x80;
+	     back++)
 		at--;
 	return at;
 }
