@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from rows import ROWS, Row
+from session import WrongAnswer
 from stage import REPO, Stage, open_stage
 
 COLUMNS = {
@@ -44,8 +45,8 @@ def print_cells(*cells: str) -> None:
 
 
 def print_heading(stage: Stage) -> None:
-    for program in (str(stage.program), "bwrap"):
-        print(stage.output(stage.home, program, "--version").strip(), end=", ")
+    for program in (str(stage.program), "bwrap", "node", "rg"):
+        print(stage.output(stage.home, program, "--version").splitlines()[0], end=", ")
     print(f"Linux {platform.release()} on {platform.machine()}", end=", ")
     print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}\n")
     print_cells(*COLUMNS)
@@ -77,5 +78,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (OSError, subprocess.CalledProcessError) as error:
+    except (OSError, subprocess.CalledProcessError, WrongAnswer) as error:
         sys.exit(f"bench/run: {error}")

@@ -1,13 +1,25 @@
-"""Timing two commands against each other."""
+"""Timing two pieces of work against each other."""
 
 import os
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from stage import Argv, Stage
+
+Timer = Callable[[], float]  # does the work once, and returns the milliseconds that it took
+
+TRUE = "/bin/true"
+BUBBLEWRAP = """
+    /usr/bin/bwrap --unshare-all --die-with-parent --new-session
+    --ro-bind /usr /usr --ro-bind /etc /etc
+    --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64
+    --proc /proc --dev /dev --tmpfs /tmp --bind {0} {0} --chdir {0}
+"""
 
 
 @dataclass(frozen=True)
@@ -37,12 +49,24 @@ def milliseconds(stage: Stage, job: Job) -> float:
     return elapsed * 1000
 
 
-def compare(stage: Stage, ours: Job, theirs: Job, rounds: int) -> Result:
+def timer_of(stage: Stage, job: Job) -> Timer:
+    return partial(milliseconds, stage, job)
+
+
+def bubblewrap(top: Path) -> Job:
+    return Job(top, [*(word.format(top) for word in BUBBLEWRAP.split()), TRUE])
+
+
+def interleave(ours: Timer, theirs: Timer, rounds: int) -> Result:
     """The ratio of medians. The two take turns at going first, after a round that is not timed."""
-    sides: list[tuple[Job, list[float]]] = [(ours, []), (theirs, [])]
+    sides: list[tuple[Timer, list[float]]] = [(ours, []), (theirs, [])]
     os.sync()
     for turn in range(rounds + 1):
-        for job, times in sides if turn % 2 else reversed(sides):
-            times.append(milliseconds(stage, job))
+        for timer, times in sides if turn % 2 else reversed(sides):
+            times.append(timer())
     our_time, their_time = (statistics.median(times[1:]) for _, times in sides)
     return Result(our_time / their_time, f"{our_time:.2f} ms", f"{their_time:.2f} ms")
+
+
+def compare(stage: Stage, ours: Job, theirs: Job, rounds: int) -> Result:
+    return interleave(timer_of(stage, ours), timer_of(stage, theirs), rounds)

@@ -51,6 +51,21 @@ def node_project(stage: Stage) -> Path:
     return top
 
 
+def real_tree(stage: Stage) -> Path:
+    """The system's C headers, as a repository."""
+    top = stage.home / "headers"
+    if top.exists():
+        return top
+    shutil.copytree("/usr/include", top, symlinks=True)
+    return commit(stage, top)
+
+
+def source_text(stage: Stage, size: int) -> str:
+    """So many bytes of durward's own C, ending with a newline."""
+    text = "".join(path.read_text() for path in sorted(stage.c_sources.iterdir()))
+    return (text * (size // len(text) + 1))[: size - 1] + "\n"
+
+
 def c_project(stage: Stage) -> Path:
     """Copies of durward's own src/base."""
     top = stage.directory()

@@ -10,18 +10,13 @@ from pathlib import Path
 
 import projects
 import records
-from measure import Job, Result, compare
+import served
+from measure import TRUE, Job, Result, bubblewrap, compare
 from stage import Argv, Stage
 
 Project = Callable[[Stage], Path]
 
-TRUE = "/bin/true"
-BUBBLEWRAP = """
-    /usr/bin/bwrap --unshare-all --die-with-parent --new-session
-    --ro-bind /usr /usr --ro-bind /etc /etc
-    --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64
-    --proc /proc --dev /dev --tmpfs /tmp --bind {0} {0} --chdir {0}
-"""
+REFERENCE = "reference"
 
 
 @dataclass(frozen=True)
@@ -36,8 +31,7 @@ class Row:
 
 def launch(project: Project, stage: Stage) -> Result:
     top = project(stage)
-    bubblewrap = [word.format(top) for word in BUBBLEWRAP.split()]
-    return compare(stage, Job(top, stage.caged(TRUE)), Job(top, [*bubblewrap, TRUE]), rounds=300)
+    return compare(stage, Job(top, stage.caged(TRUE)), bubblewrap(top), rounds=300)
 
 
 def launch_at_scale(project: Project, stage: Stage) -> Result:
@@ -124,4 +118,51 @@ ROWS = [
         partial(read_record, "show last", 1_000_000),
     ),
     Row("memory", "supervisor's peak, 259 MB of output", "", 8, memory, unit=" MB"),
+    Row("mcp-run", "run tool call of /bin/true", "bubblewrap", 0.3, served.run),
+    Row("read-4k", "file_read, 4 KB", REFERENCE, 0.3, partial(served.read, served.at_once, 4000)),
+    Row(
+        "read-1m",
+        "file_read, 1 MB at once",
+        REFERENCE,
+        1,
+        partial(served.read, served.at_once, 10**6),
+    ),
+    Row(
+        "read-10m",
+        "file_read, 10 MB at once",
+        REFERENCE,
+        1,
+        partial(served.read, served.at_once, 10**7),
+    ),
+    Row(
+        "page-1m",
+        "file_read, 1 MB in pages",
+        REFERENCE,
+        1,
+        partial(served.read, served.in_pages, 10**6),
+    ),
+    Row(
+        "page-10m",
+        "file_read, 10 MB in pages",
+        REFERENCE,
+        1,
+        partial(served.read, served.in_pages, 10**7),
+    ),
+    Row("mcp-ready", "MCP server, spawn to tool list", REFERENCE, 0.03, served.ready),
+    Row("mcp-memory", "MCP server, idle", REFERENCE, 8, served.idle_memory, unit=" MB"),
+    Row(
+        "search",
+        "search, literal",
+        "ripgrep",
+        1,
+        partial(served.search, "sched_setaffinity", False),
+    ),
+    Row(
+        "regex",
+        "search, regex",
+        "ripgrep",
+        1.5,
+        partial(served.search, r"\b[a-z]+_[gs]etaffinity\w*", True),
+    ),
+    Row("find", "find by name", "GNU find", 1, served.find),
 ]

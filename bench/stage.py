@@ -28,6 +28,10 @@ class Stage:
         return self.top / "base"
 
     @property
+    def node_modules(self) -> Path:
+        return self.top / "node_modules"
+
+    @property
     def home(self) -> Path:
         return self.top / "home"
 
@@ -53,6 +57,7 @@ def open_stage(program: Path) -> Iterator[Stage]:
         stage = Stage(Path(top))
         shutil.copy(program, stage.program)
         shutil.copytree(REPO / "src" / "base", stage.c_sources)
+        shutil.copytree(REPO / "bench" / "node_modules", stage.node_modules)
         stage.home.mkdir()
         if os.geteuid() == 0:
             for path in (stage.top, *stage.top.rglob("*")):
