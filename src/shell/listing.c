@@ -16,8 +16,8 @@ struct listing listing_start(struct request *request, const char *key)
 		.items = json_new_array(),
 		.notes = json_new_array(),
 		.items_max = (size_t)(json_get_int(request->args, "maxItems") ?: DEFAULT_ITEMS),
-		.shown_max = (size_t)(json_get_int(request->args, "maxShownBytes") ?:
-					      DEFAULT_SHOWN_BYTES),
+		.shown_max = (size_t)(json_get_int(request->args, "maxShownBytes")
+					      ?: DEFAULT_SHOWN_BYTES),
 		.bytes_max = (size_t)(json_get_int(request->args, "maxBytes") ?: DEFAULT_BYTES),
 	};
 

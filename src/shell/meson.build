@@ -1,3 +1,4 @@
+subdir('files')
 subdir('search')
 subdir('exec')
 
@@ -14,7 +15,7 @@ shell = declare_dependency(
       'scopes.c',
       'serve.c',
     ),
-    dependencies: [needs, shell_search, shell_exec],
+    dependencies: [needs, shell_files, shell_search, shell_exec],
   ),
   dependencies: needs,
 )

@@ -5,12 +5,14 @@
 #include "codec/schema.h"
 #include "shell/charter.h"
 #include "shell/exec/exec.h"
+#include "shell/files/files.h"
 #include "shell/search/search.h"
 
 static const struct family {
 	const struct operation *const *operations;
 	bool runs_programs;
 } families[] = {
+	{ file_operations, false },
 	{ search_operations, false },
 	{ exec_operations, true },
 };

@@ -45,14 +45,17 @@ static const char *last_climb(const char *path)
 static int fail_symlink(struct request *request, const char *path, const char *shown,
 			struct error *err)
 {
-	struct trail trail = trail_follow(&request->arena, path);
+	struct arena *arena = &request->arena;
+	bool keeps_name = request->means_links && last_climb(path) != strchr(path, '\0');
+	struct trail trail = trail_follow(arena, keeps_name ? path_parent(arena, path) : path);
 	const char *resolved = trail.end ?: trail.aim;
 
 	if (!resolved)
 		return fail(err, ERR_SYSTEM, "%s leads into a loop of symlinks", shown);
 	if (last_climb(resolved))
 		return fail(err, ERR_NOT_FOUND, "%s leads through something missing", shown);
-	resolved = path_quote(&request->arena, path_clean(&request->arena, resolved));
+	resolved = path_join(arena, resolved, keeps_name ? path_name(path) : "");
+	resolved = path_quote(arena, path_clean(arena, resolved));
 	request->code = "symlink";
 	json_set_text(request->result, "path", shown);
 	json_set_text(request->result, "resolved", resolved);
@@ -109,8 +112,8 @@ int request_allow(struct request *request, const char *path, enum reach reach, s
 	    (reach != REACH_READ || !is_listed(&charter->read, path)))
 		return deny_unlisted(request, path, reach, err);
 	const struct scope *scope =
-		reach == REACH_READ ? NULL :
-				      scopes_forbid(&charter->scopes, path, reach == REACH_EDIT);
+		reach == REACH_READ ? NULL
+				    : scopes_forbid(&charter->scopes, path, reach == REACH_EDIT);
 	if (!scope)
 		return 0;
 	error_set(err, ERR_REFUSED, "%s falls under the write scope %s=%s%s",
@@ -157,8 +160,8 @@ static const char *objection(mode_t mode, bool is_on_procfs, int flags)
 		return flags & O_DIRECTORY ? "is a file, not a directory" : NULL;
 	if (S_ISFIFO(mode))
 		return "is a FIFO, not a file or a directory";
-	return S_ISSOCK(mode) ? "is a socket, not a file or a directory" :
-				"is a device, not a file or a directory";
+	return S_ISSOCK(mode) ? "is a socket, not a file or a directory"
+			      : "is a device, not a file or a directory";
 }
 
 int request_open(struct request *request, const char *path, int flags, struct error *err)

@@ -18,7 +18,8 @@ static const char *const codes[ERR_SYSTEM + 1] = {
 
 static void write_both(struct span line, struct span body)
 {
-	struct iovec parts[] = { { (void *)line.data, line.size }, { (void *)body.data, body.size } };
+	struct iovec parts[] = { { (void *)line.data, line.size },
+				 { (void *)body.data, body.size } };
 
 	while (parts[0].iov_len || parts[1].iov_len) {
 		ssize_t sent = TEMP_FAILURE_RETRY(writev(STDOUT_FILENO, parts, ARRAY_SIZE(parts)));

@@ -27,6 +27,7 @@ struct request {
 	struct json_object *args;
 	struct span given; /* the body that came with it */
 	struct arena arena;
+	bool means_links; /* a path that ends in a symlink means the link itself */
 
 	/* The reply. On failure, result's members go into the error. */
 	struct json_object *result;

@@ -73,7 +73,8 @@ static void cancel(struct server *server, int64_t id)
 	struct request_private *flight;
 
 	pthread_mutex_lock(&server->lock);
-	LIST_FOREACH(flight, &server->yielded, link) {
+	LIST_FOREACH(flight, &server->yielded, link)
+	{
 		if (id ? flight->id != id : !flight->runs_programs)
 			continue;
 		flight->is_cancelled = true;
@@ -89,7 +90,8 @@ static int check_room(struct server *server, int64_t id, struct error *err)
 	size_t count = 0, namesakes = 0;
 
 	pthread_mutex_lock(&server->lock);
-	LIST_FOREACH(flight, &server->yielded, link) {
+	LIST_FOREACH(flight, &server->yielded, link)
+	{
 		count++;
 		namesakes += flight->id == id;
 	}

@@ -1,0 +1,14 @@
+shell_files = declare_dependency(
+  sources: files(
+    'change.c',
+    'diff.c',
+    'files.c',
+    'lines.c',
+    'list.c',
+    'read.c',
+    'replace.c',
+    'save.c',
+    'tree.c',
+    'write.c',
+  ),
+)
