@@ -25,6 +25,7 @@ cli = declare_dependency(
       'show.c',
       'steer.c',
       'story.c',
+      'tail.c',
       'timeline.c',
       'tools.c',
       'verb.c',

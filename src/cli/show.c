@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/story.h"
+#include "cli/tail.h"
 #include "cli/timeline.h"
 #include "control/evidence.h"
 #include "store/artifacts.h"
@@ -22,8 +23,6 @@ enum {
 	WAITS_MAX = 5,
 	FIRST_EVENTS = 10,
 	LAST_EVENTS = 30,
-	OUTPUT_LINES = 10,
-	OUTPUT_BYTES = 8192,
 	MANIFEST_BYTES_MAX = 64 << 20,
 };
 
@@ -306,74 +305,15 @@ static int print_timeline(struct dossier *dossier, struct error *err)
 			   err);
 }
 
-/* Takes the last line off the text, without its ending. */
-static struct span take_last_line(struct span *text)
-{
-	size_t end = text->size - (text->data[text->size - 1] == '\n');
-	const char *newline = memrchr(text->data, '\n', end);
-
-	text->size = newline ? (size_t)(newline + 1 - text->data) : 0;
-	if (end > text->size && text->data[end - 1] == '\r')
-		end--;
-	return (struct span){ text->data + text->size, end - text->size };
-}
-
-/* The size of the sequence at the start of text that only colours or clears a line, or 0. */
-static size_t paint_size(const char *text)
-{
-	if (!text_starts(text, "\033["))
-		return 0;
-	size_t end = 2 + strspn(text + 2, "0123456789;");
-	return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
-}
-
-/* Tabs and a terminal's colours are too common to show as escapes. A NUL follows the text. */
-static void tidy(struct buf *out, struct span text, bool is_terminal)
-{
-	for (size_t at = 0; at < text.size; at++) {
-		size_t paint = is_terminal ? paint_size(text.data + at) : 0;
-
-		if (paint)
-			at += paint - 1;
-		else if (text.data[at] == '\t')
-			buf_puts(out, "    ");
-		else
-			buf_putc(out, text.data[at]);
-	}
-}
-
 static void print_output(const struct dossier *dossier, const struct artifact *artifact)
 {
-	struct arena *arena = dossier->arena;
-	scoped(buf) struct buf ending = { 0 }, tidied = { 0 };
-	struct span lines[OUTPUT_LINES];
 	struct error unreadable;
-	size_t count = 0;
 
 	print_heading(strcmp(artifact->label, "output") == 0
 			      ? "Output"
-			      : arena_printf(arena, "Output (%s)", artifact->label));
-	if (blob_read_end(dossier->store, artifact->hash, OUTPUT_BYTES, &ending, &unreadable) < 0) {
+			      : arena_printf(dossier->arena, "Output (%s)", artifact->label));
+	if (tail_print(dossier->store, dossier->arena, artifact, &unreadable) < 0)
 		print_prose("Damaged", TONE_BAD, unreadable.text);
-		return;
-	}
-	tidy(&tidied, buf_span(&ending), strcmp(artifact->label, "terminal") == 0);
-	struct span rest = buf_span(&tidied);
-	while (rest.size && count < OUTPUT_LINES)
-		lines[count++] = take_last_line(&rest);
-	if (rest.size || artifact->size > OUTPUT_BYTES) {
-		page_put(TONE_FAINT, arena_printf(arena, "  all %s: durward artifacts %s %s",
-						  size_format(arena, artifact->size),
-						  dossier->run.id, artifact->label));
-		putchar('\n');
-	}
-
-	/* The bar sets the agent's words apart from ours. */
-	while (count--) {
-		int bar = page_put(TONE_FAINT, "  | ");
-
-		puts(page_fit(arena, lines[count], page_width() - bar));
-	}
 }
 
 static int print_dossier(struct dossier *dossier, struct error *err)
@@ -427,6 +367,21 @@ static int print_json(const struct dossier *dossier, struct error *err)
 	return 0;
 }
 
+/* They come with the end of the run's command, or else with the run's own. */
+static int find_resources(struct dossier *dossier, struct error *err)
+{
+	const struct run *run = &dossier->run;
+	const char *types[] = { "sandbox.exec.finished",
+				arena_printf(dossier->arena, "run.%s", run->status) };
+
+	array_each(type, types)
+		if (!dossier->resources &&
+		    events_detail(dossier->store, run->id, run->head_seq - 2, *type, "resources",
+				  &dossier->resources, err) < 0)
+			return -1;
+	return 0;
+}
+
 /* The confinement stands near the start and the resources at the end, so no long run is read. */
 static int fill_dossier(struct dossier *dossier, struct error *err)
 {
@@ -435,8 +390,7 @@ static int fill_dossier(struct dossier *dossier, struct error *err)
 	if (run->started_at != ABSENT &&
 	    (events_detail(dossier->store, run->id, 0, "run.started", "confinement",
 			   &dossier->confinement, err) < 0 ||
-	     events_detail(dossier->store, run->id, run->head_seq - LAST_EVENTS,
-			   "sandbox.exec.finished", "resources", &dossier->resources, err) < 0))
+	     find_resources(dossier, err) < 0))
 		return -1;
 	struct approval_filter waits = { run->id, approval_state_name(APPROVAL_PENDING),
 					 .limit = WAITS_MAX };

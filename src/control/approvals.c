@@ -69,9 +69,10 @@ static int keep_detail(struct ledger *ledger, struct origin origin, const struct
 {
 	scoped(evidence) struct evidence evidence =
 		evidence_start(ledger->store, ledger->run.id, masking);
-	size_t size = strlen(question->detail), kept = MIN(size, ARTIFACT_DETAIL_MAX);
+	const char *detail = mask_flags(&ledger->arena, question->detail);
+	size_t size = strlen(detail), kept = MIN(size, ARTIFACT_DETAIL_MAX);
 	struct output text = {
-		question->id, { question->detail, kept }, span_of(""), (int64_t)(size - kept)
+		question->id, { detail, kept }, span_of(""), (int64_t)(size - kept)
 	};
 
 	if (evidence_from_output(&evidence, &text, err) < 0)
@@ -104,7 +105,7 @@ int approval_request(struct ledger *ledger, struct origin origin, const struct m
 	    announce(ledger, origin, &approval, err) < 0 ||
 	    (is_cut && keep_detail(ledger, origin, masking, question, err) < 0))
 		return -1;
-	if (!is_cut && !json_get(payload, "masked"))
+	if (!is_cut && !json_get(payload, "masked") && !approval_wants_text(question->kind))
 		return 0;
 	*reveal = question_reveal(ledger->store, question, err);
 	return *reveal < 0 ? -1 : 0;
@@ -145,20 +146,29 @@ static int check_fit(struct arena *arena, const struct approval *approval,
 	return 0;
 }
 
+static int take_text(struct ledger *ledger, struct approval *approval, const char *text,
+		     struct error *err)
+{
+	approval->answer = answer_masked(&ledger->arena, approval, text);
+	if (approval_state(approval) == APPROVAL_APPROVED && approval_wants_text(approval->kind) &&
+	    strcmp(approval->answer, text) != 0)
+		return answer_hand_over(ledger->store, approval, text, err);
+	return 0;
+}
+
 static int resolve(struct ledger *ledger, struct origin origin, struct approval *approval,
 		   struct resolution resolution, struct error *err)
 {
-	struct arena *arena = &ledger->arena;
-
-	if (check_pending(approval, err) < 0 || check_fit(arena, approval, resolution, err) < 0)
+	if (check_pending(approval, err) < 0 ||
+	    check_fit(&ledger->arena, approval, resolution, err) < 0)
 		return -1;
 	approval->status = states[resolution.state];
 	approval->resolved_by = origin.actor_id;
 	approval->resolved_at = clock_wall_ms();
 	if (resolution.state == APPROVAL_APPROVED && !approval_wants_text(approval->kind))
 		approval->scope = resolution.for_run ? SCOPE_RUN : SCOPE_ONCE;
-	if (resolution.text)
-		approval->answer = mask_text(arena, &(struct masking){ 0 }, resolution.text);
+	if (resolution.text && take_text(ledger, approval, resolution.text, err) < 0)
+		return -1;
 	question_forget(ledger->store, approval);
 	if (table_update(ledger->store, &approval_table, approval, "WHERE id = $1",
 			 VALUES(value_text(approval->id)), err) < 0)

@@ -49,7 +49,7 @@ struct resolution {
 /*
  * Adds the row and "approval.requested". Where the row's question is masked or cut short, the real
  * one is kept out of the record but in reach of `durward approvals`, for as long as *reveal stays
- * open; else *reveal is -1.
+ * open. An input request always gets one, for answer_recall(); else *reveal is -1.
  */
 int approval_request(struct ledger *ledger, struct origin origin, const struct masking *masking,
 		     const struct question *question, int *reveal, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "base/scoped.h"
 #include "base/text.h"
+#include "control/pii.h"
 #include "control/shapes.h"
 
 #define MASK "[masked]"
@@ -69,17 +70,38 @@ static void mark_literals(struct masker *masker, size_t to)
 	}
 }
 
+static void scan(const struct masking *masking, struct span text, size_t from, size_t to,
+		 void (*report)(void *context, struct sighting sighting), void *context)
+{
+	shapes_scan(text, from, to, report, context);
+	if (masking->pii)
+		pii_scan(text, from, to, report, context);
+}
+
+/* Where the stretch that starts here, hidden or not, ends. */
+static size_t stretch_end(const char *marks, size_t at, size_t to)
+{
+	static const char unmarked[64];
+	bool hidden = marks[at];
+
+	while (!hidden && at + sizeof(unmarked) <= to &&
+	       memcmp(marks + at, unmarked, sizeof(unmarked)) == 0)
+		at += sizeof(unmarked);
+	while (at < to && (bool)marks[at] == hidden)
+		at++;
+	return at;
+}
+
 static void let_out(struct masker *masker, size_t to, struct buf *out)
 {
 	const char *marks = masker->marks.data;
 
 	mark_literals(masker, to);
-	shapes_scan(buf_span(&masker->text), masker->done, to, mark, masker);
+	scan(masker->masking, buf_span(&masker->text), masker->done, to, mark, masker);
 	for (size_t at = masker->done, end; at < to; at = end) {
 		bool hidden = marks[at];
 
-		for (end = at; end < to && (bool)marks[end] == hidden;)
-			end++;
+		end = stretch_end(marks, at, to);
 		if (!hidden) {
 			buf_add(out, masker->text.data + at, end - at);
 		} else if (!masker->hiding) {
@@ -158,30 +180,78 @@ static bool holds_secret(const struct masking *masking, struct span text)
 
 	list_each(literal, &masking->literals)
 		seen |= strstr(text.data, *literal) != NULL;
-	shapes_scan(text, 0, text.size, notice, &seen);
+	scan(masking, text, 0, text.size, notice, &seen);
 	return seen;
 }
 
-const char *mask_text(struct arena *arena, const struct masking *masking, const char *text)
+/* Returns text itself if there is nothing to mask. */
+static const char *mask_shapes(struct arena *arena, const struct masking *masking, const char *text)
 {
+	if (!holds_secret(masking, span_of(text)))
+		return text;
+
 	scoped(masker) struct masker masker = { masking };
 	scoped(buf) struct buf out = { 0 };
 
-	if (!holds_secret(masking, span_of(text)))
-		return arena_strdup(arena, text);
 	masker_add(&masker, span_of(text), &out);
 	masker_finish(&masker, &out);
 	return buf_keep(arena, &out);
 }
 
+const char *mask_text(struct arena *arena, const struct masking *masking, const char *text)
+{
+	const char *masked = mask_shapes(arena, masking, text);
+
+	return masked == text ? arena_strdup(arena, text) : masked;
+}
+
 /* The name in "--name=value" or "--name", if the name says secret; otherwise an empty span. */
 static struct span secret_flag(const char *word)
 {
-	struct span name = { word, strcspn(word, "= ") };
+	if (!text_starts(word, "--"))
+		return (struct span){ word, 0 };
 
-	if (!text_starts(word, "--") || word[name.size] == ' ' || !shape_names_secret(name))
+	struct span name = { word, strcspn(word, "= ") };
+	if (word[name.size] == ' ' || !shape_names_secret(name))
 		name.size = 0;
 	return name;
+}
+
+/* The end of a shell's word, from a place in it that is inside the given quotes, or none. */
+static const char *word_end(const char *at, char quote)
+{
+	for (; *at && *at != '\n' && (quote || *at != ' '); at++) {
+		if (*at == '\\' && quote != '\'' && at[1])
+			at++;
+		else if (*at == quote)
+			quote = 0;
+		else if (!quote && (*at == '\'' || *at == '"'))
+			quote = *at;
+	}
+	return at;
+}
+
+const char *mask_flags(struct arena *arena, const char *line)
+{
+	scoped(buf) struct buf out = { 0 };
+	const char *copied = line;
+
+	for (const char *at = line, *flag; (flag = strstr(at, "--"));) {
+		bool quoted = flag > line && flag[-1] == '\'';
+
+		for (at = flag; alphabet_has(ALPHABET_TOKEN, at);)
+			at++;
+		if (!(quoted ? *at == '=' : *at == ' ' && at[1] != '-') ||
+		    !shape_names_secret((struct span){ flag, (size_t)(at - flag) }))
+			continue;
+		const char *value = at + 1;
+		if ((at = word_end(value, quoted ? '\'' : 0)) == value)
+			continue;
+		buf_add(&out, copied, (size_t)(value - copied));
+		buf_puts(&out, quoted ? MASK "'" : MASK);
+		copied = at;
+	}
+	return copied == line ? line : arena_printf(arena, "%s%s", out.data, copied);
 }
 
 static struct json_object *mask_value(struct arena *arena, const struct masking *masking,
@@ -216,11 +286,14 @@ static struct json_object *mask_array(struct arena *arena, const struct masking 
 static struct json_object *mask_value(struct arena *arena, const struct masking *masking,
 				      struct json_object *value, bool named_secret)
 {
-	if (json_object_is_type(value, json_type_string)) {
+	/* A card's number may come as a number. */
+	if (json_object_is_type(value, json_type_string) ||
+	    (masking->pii && !named_secret && json_object_is_type(value, json_type_int))) {
 		const char *text = json_object_get_string(value);
-		const char *masked = named_secret ? MASK : mask_text(arena, masking, text);
+		const char *masked =
+			named_secret ? MASK : mask_flags(arena, mask_shapes(arena, masking, text));
 
-		return strcmp(masked, text) == 0 ? json_object_get(value) : json_text(masked);
+		return masked == text ? json_object_get(value) : json_text(masked);
 	}
 	if (json_object_is_type(value, json_type_array))
 		return mask_array(arena, masking, value);
@@ -229,9 +302,11 @@ static struct json_object *mask_value(struct arena *arena, const struct masking 
 
 	struct json_object *copy = json_new_object();
 	json_object_object_foreach(value, key, member) {
-		scoped(json) struct json_object *name = json_text(mask_text(arena, masking, key));
+		const char *name = mask_shapes(arena, masking, key);
+		scoped(json) struct json_object *mended =
+			utf8_valid(span_of(name)) ? NULL : json_text(name);
 
-		json_set(copy, json_object_get_string(name),
+		json_set(copy, mended ? json_object_get_string(mended) : name,
 			 mask_value(arena, masking, member, shape_names_secret(span_of(key))));
 	}
 	return copy;

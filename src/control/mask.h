@@ -12,7 +12,7 @@ struct strings mask_literals(struct arena *arena, const struct strings *secrets)
 /* What is masked, besides whatever has a secret's shape. */
 struct masking {
 	struct strings literals;
-	bool pii;
+	bool pii; /* also what identifies a person: see control/pii.h */
 };
 
 /* For text that arrives in pieces. Set masking, and leave the rest zero. */
@@ -36,6 +36,12 @@ void release_masker(struct masker *masker);
 size_t mask_widen_gap(struct span *before, struct span *after);
 
 const char *mask_text(struct arena *arena, const struct masking *masking, const char *text);
+
+/*
+ * For text that may be a command line: hides the word after a flag such as --password, however
+ * ordinary it looks. Returns line itself if there is none.
+ */
+const char *mask_flags(struct arena *arena, const char *line);
 
 /* A masked copy. Names count too: {"API_KEY": "x"} and ["--password", "x"] lose their x. */
 struct json_object *mask_json(const struct masking *masking, struct json_object *value);

@@ -10,6 +10,7 @@ control = declare_dependency(
       'history.c',
       'ledger.c',
       'mask.c',
+      'pii.c',
       'places.c',
       'presence.c',
       'question.c',

@@ -61,6 +61,8 @@ struct json_object *question_payload(const struct question *question, const stru
 		json_set_bool(payload, "masked", true);
 	if (omitted)
 		json_set_int(payload, "omittedBytes", (int64_t)omitted);
+	if (masking->pii)
+		json_set_bool(payload, "masksPii", true);
 	json_set_bool(payload, "isDiff", question->is_diff);
 	json_set_text(payload, "callId", question->call_id);
 	return payload;
@@ -100,26 +102,79 @@ static const char *link_name(struct arena *arena, const char *run_id, const char
 	return arena_printf(arena, "%s.%s", presence_name(arena, run_id), path_name(id));
 }
 
+/* By now, or seen from another container, the link may lead to some other file. */
+static struct json_object *read_real(int fd, const struct approval *approval)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct error out_of_reach;
+	struct span text;
+
+	if (file_read(&arena, AT_FDCWD, fd_path(fd).text, QUESTION_MAX, &text, &out_of_reach) < 0)
+		return NULL;
+	scoped(json) struct json_object *real = decode(text);
+	return strcmp(json_get_text(real, "id") ?: "", approval->id) == 0 ? json_object_get(real)
+									  : NULL;
+}
+
+static int follow_link(struct store *store, const struct approval *approval)
+{
+	scoped(arena) struct arena arena = { 0 };
+
+	return openat(store_dir(store), link_name(&arena, approval->run_id, approval->id),
+		      O_PATH | O_CLOEXEC);
+}
+
 struct question question_recall(struct store *store, struct arena *arena,
 				const struct approval *approval)
 {
 	struct question question = question_stored(arena, approval);
-	scoped(arena) struct arena scratch = { 0 };
-	struct error out_of_reach;
-	struct span text;
+	scoped(fd) int fd = follow_link(store, approval);
+	scoped(json) struct json_object *real = read_real(fd, approval);
 
-	if (file_read(&scratch, store_dir(store), link_name(arena, approval->run_id, approval->id),
-		      QUESTION_MAX, &text, &out_of_reach) < 0)
-		return question;
-
-	/* By now, or seen from another container, the link may lead to some other file. */
-	scoped(json) struct json_object *real = decode(text);
-	if (strcmp(json_get_text(real, "id") ?: "", approval->id) == 0) {
+	if (real) {
 		decode_texts(arena, real, &question);
 		question.is_masked = false;
 		question.omitted = 0;
 	}
 	return question;
+}
+
+const char *answer_masked(struct arena *arena, const struct approval *approval, const char *text)
+{
+	scoped(json) struct json_object *payload = decode(span_of(approval->payload));
+	struct masking masking = { .pii = json_get(payload, "masksPii") };
+
+	return mask_text(arena, &masking, text);
+}
+
+int answer_hand_over(struct store *store, const struct approval *approval, const char *text,
+		     struct error *err)
+{
+	scoped(fd) int fd = follow_link(store, approval);
+	scoped(json) struct json_object *real = read_real(fd, approval);
+
+	if (!real)
+		return fail(
+			err, ERR_REFUSED,
+			"part of this answer may not be recorded, and the supervisor of %s cannot be reached in another way; answer as the same user and in the same container",
+			approval->run_id);
+	json_set_text(real, "answer", text);
+	scoped(fd) int file = open(fd_path(fd).text, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	if (file < 0 || write_all(file, json_encode(real)) < 0)
+		return fail_errno(err, "cannot hand the answer to the supervisor");
+	return 0;
+}
+
+const char *answer_recall(struct arena *arena, const struct approval *approval, int reveal)
+{
+	scoped(json) struct json_object *real = read_real(reveal, approval);
+	const char *text = json_get_text(real, "answer");
+
+	/* It may be left from an answer that was never committed. */
+	if (text && approval->answer &&
+	    strcmp(answer_masked(arena, approval, text), approval->answer) == 0)
+		return arena_strdup(arena, text);
+	return approval->answer;
 }
 
 int question_reveal(struct store *store, const struct question *question, struct error *err)

@@ -45,3 +45,11 @@ struct question question_recall(struct store *store, struct arena *arena,
 int question_reveal(struct store *store, const struct question *question, struct error *err);
 
 void question_forget(struct store *store, const struct approval *approval);
+
+/* An answer is masked in the record too. The real one goes back the way the question came. */
+const char *answer_masked(struct arena *arena, const struct approval *approval, const char *text);
+int answer_hand_over(struct store *store, const struct approval *approval, const char *text,
+		     struct error *err);
+
+/* For the supervisor: the answer as the person gave it, or NULL. reveal may be -1. */
+const char *answer_recall(struct arena *arena, const struct approval *approval, int reveal);

@@ -1,68 +1,14 @@
 #include "control/shapes.h"
 
-#include <ctype.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/list.h"
+#include "control/cursor.h"
 
 enum {
 	NAME_MAX_SIZE = 96,
 	RANDOM_LEAST = 16, /* how long a value must be where its name is only a hint */
+	KEY_LEAST =
+		10, /* every key starts with so many bytes of in_dotted(), as "-----BEGIN" does */
 };
-
-/* The unread part of the text, never longer than SHAPE_AHEAD. Past its end it reads as NULs. */
-struct cursor {
-	const char *text;
-	size_t at, end;
-};
-
-static unsigned char peek(const struct cursor *cursor, size_t ahead)
-{
-	return cursor->at + ahead < cursor->end ? (unsigned char)cursor->text[cursor->at + ahead]
-						: 0;
-}
-
-static struct span rest(const struct cursor *cursor)
-{
-	return (struct span){ cursor->text + cursor->at, cursor->end - cursor->at };
-}
-
-static bool skip(struct cursor *cursor, const char *expected)
-{
-	size_t size = 0;
-
-	for (; expected[size]; size++)
-		if (peek(cursor, size) != (unsigned char)expected[size])
-			return false;
-	cursor->at += size;
-	return true;
-}
-
-static struct span skip_while(struct cursor *cursor, bool (*fits)(unsigned char), size_t most)
-{
-	struct span skipped = { rest(cursor).data, 0 };
-
-	while (skipped.size < most && fits(peek(cursor, skipped.size)))
-		skipped.size++;
-	cursor->at += skipped.size;
-	return skipped;
-}
-
-static bool is_one_of(unsigned char byte, const char *bytes)
-{
-	return byte && strchr(bytes, byte);
-}
-
-static bool in_alnum(unsigned char byte)
-{
-	return isalnum(byte);
-}
-
-static bool in_capitals(unsigned char byte)
-{
-	return isupper(byte) || isdigit(byte);
-}
 
 static bool in_token(unsigned char byte)
 {
@@ -71,7 +17,12 @@ static bool in_token(unsigned char byte)
 
 static bool in_dotted(unsigned char byte)
 {
-	return in_token(byte) || byte == '.';
+	static const bool fits[256] = {
+		['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,
+		['_'] = true,	      ['-'] = true,	    ['.'] = true,
+	};
+
+	return fits[byte];
 }
 
 static bool in_word(unsigned char byte)
@@ -239,7 +190,7 @@ static bool find_private_key(struct cursor cursor, struct sighting *out)
 
 size_t shape_key_remainder(struct span text)
 {
-	struct cursor cursor = { text.data, 0, MIN(text.size, SHAPE_AHEAD) };
+	struct cursor cursor = cursor_at(text, 0);
 
 	return text.size && skip_to_key_end(&cursor) ? cursor.at : 0;
 }
@@ -258,16 +209,6 @@ static bool find_url_password(struct cursor cursor, struct sighting *out)
 }
 
 /* Values that their names give away. */
-
-/* Whether text, whatever its case, is one of the space-separated words, or else ends with one. */
-static bool matches(struct span text, const char *words, bool whole)
-{
-	for (size_t size; (size = strcspn(words, " ")); words += size + (words[size] == ' '))
-		if ((whole ? text.size == size : text.size >= size) &&
-		    strncasecmp(text.data + text.size - size, words, size) == 0)
-			return true;
-	return false;
-}
 
 /* Takes "Key" off "apiKey", and "KEY" off "API_KEY". */
 static struct span take_last_word(struct span *name)
@@ -290,8 +231,24 @@ static bool word_says_secret(struct span word)
 	       matches(word, "key", true);
 }
 
+/* Each word that can say so has one of these pairs of letters. Most names have none. */
+static bool may_name_secret(struct span name)
+{
+	for (size_t i = 1; i < name.size; i++) {
+		int first = name.data[i - 1] | ' ', second = name.data[i] | ' ';
+
+		if ((first == 'k' && second == 'e') || (first == 'c' && second == 'r') ||
+		    (first == 's' && second == 's') || (first == 'p' && second == 'w'))
+			return true;
+	}
+	return false;
+}
+
 bool shape_names_secret(struct span name)
 {
+	if (!may_name_secret(name))
+		return false;
+
 	struct span last = take_last_word(&name), word = take_last_word(&name);
 
 	/* Alone, these are everyday words: sort --key=2, PWD=/home, pass=12. */
@@ -335,6 +292,12 @@ static bool skip_scheme(struct cursor *cursor)
 	return true;
 }
 
+static bool may_lead_to_value(unsigned char byte)
+{
+	return in_blank(byte) || byte == '=' || byte == ':' || byte == '"' || byte == '\'' ||
+	       byte == '\\';
+}
+
 /* NAME=value, "name": "value", name = "value", Name: value, --name value and Bearer value. */
 static bool find_named_value(struct cursor cursor, struct sighting *out)
 {
@@ -347,7 +310,8 @@ static bool find_named_value(struct cursor cursor, struct sighting *out)
 		*out = (struct sighting){ cursor.at, 0, ALPHABET_WORD };
 		return spaced &&
 		       (*name.data == '-' ? shape_names_secret(name)
-					  : matches(name, "bearer basic", true)) &&
+					  : tolower(*name.data) == 'b' &&
+						    matches(name, "bearer basic", true)) &&
 		       looks_random(cursor);
 	}
 	spaced |= skip_while(&cursor, in_blank, 32).size > 0;
@@ -369,8 +333,7 @@ static bool find_named_value(struct cursor cursor, struct sighting *out)
 	return secret && !is_no_value(cursor);
 }
 
-/* Whether a word may start here. What ends an escape (\n, %3D, a colour) is no part of one. */
-static bool starts_word(const char *text, size_t at)
+bool shape_starts_word(const char *text, size_t at)
 {
 	if (!at || !isalnum((unsigned char)text[at - 1]))
 		return true;
@@ -384,21 +347,37 @@ static bool starts_word(const char *text, size_t at)
 	return false;
 }
 
+static bool find_key(struct span text, size_t at, struct sighting *out)
+{
+	struct cursor cursor = cursor_at(text, at);
+
+	if (text.data[at] == '-')
+		return find_private_key(cursor, out);
+	return isalpha((unsigned char)text.data[at]) && shape_starts_word(text.data, at) &&
+	       (find_vendor_key(cursor, out) || find_jwt(cursor, out));
+}
+
+/* Goes a name at a time. Most are too short for a key, and have no value after them. */
 void shapes_scan(struct span text, size_t from, size_t to,
 		 void (*report)(void *context, struct sighting sighting), void *context)
 {
-	for (size_t at = from; at < to; at++) {
-		struct cursor cursor = { text.data, at, MIN(text.size, at + SHAPE_AHEAD) };
-		unsigned char byte = (unsigned char)text.data[at];
-		struct sighting found;
+	const unsigned char *bytes = (const unsigned char *)text.data;
+	struct sighting found;
 
-		if ((byte == ':' && find_url_password(cursor, &found)) ||
-		    (byte == '-' && find_private_key(cursor, &found)) ||
-		    (isalpha(byte) && starts_word(text.data, at) &&
-		     (find_vendor_key(cursor, &found) || find_jwt(cursor, &found))))
+	for (size_t at = from, end; at < to; at = end) {
+		end = at + 1;
+		if (bytes[at] == ':' && find_url_password(cursor_at(text, at), &found))
 			report(context, found);
-		if (in_dotted(byte) && !(at && in_dotted((unsigned char)text.data[at - 1])) &&
-		    find_named_value(cursor, &found))
+		if (!in_dotted(bytes[at]))
+			continue;
+		while (end < text.size && in_dotted(bytes[end]))
+			end++;
+		if (end < text.size && may_lead_to_value(bytes[end]) &&
+		    !(at && in_dotted(bytes[at - 1])) &&
+		    find_named_value(cursor_at(text, at), &found))
 			report(context, found);
+		for (; at < to && at + KEY_LEAST <= end; at++)
+			if (find_key(text, at, &found))
+				report(context, found);
 	}
 }

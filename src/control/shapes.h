@@ -35,6 +35,9 @@ struct sighting {
 void shapes_scan(struct span text, size_t from, size_t to,
 		 void (*report)(void *context, struct sighting sighting), void *context);
 
+/* Whether a word may start here. What ends an escape (\n, %3D, a colour) is no part of one. */
+bool shape_starts_word(const char *text, size_t at);
+
 /* Whether a name such as API_KEY or --password says plainly that its value is a secret. */
 bool shape_names_secret(struct span name);
 

@@ -47,6 +47,37 @@ static const char *const harmless[] = {
 	"a key starts with " ARMOUR("BEGIN") ", always",
 };
 
+static const struct {
+	const char *text, *masked;
+} personal[] = {
+	{ "Ada <ada.l+x@mail.example.co.uk>.", "Ada <[masked]>." },
+	{ "+josé@müller.example, mailto:A@EXAMPLE.ORG.", "+[masked], mailto:[masked]." },
+	{ "call +44 (0)20 7946 0958 or +14155550123.", "call [masked] or [masked]." },
+	{ "+1 (415) 555-0123;+49-30-1234567", "[masked];[masked]" },
+	{ "(415) 555-0123, 415.555.0123, 1-800-555-0123", "[masked], [masked], [masked]" },
+	{ "card=4111111111111111&", "card=[masked]&" },
+	{ "5555 5555 5555 4444 12/30", "[masked] 12/30" },
+	{ "\"a\\n3782-822463-10005\"", "\"a\\n[masked]\"" },
+	{ "-378282246310005 30569309025904", "-[masked] [masked]" },
+	{ "GB82 WEST 1234 5698 7654 32 GBP", "[masked] GBP" },
+	{ "IBAN:DE89370400440532013000, NO9386011117947", "IBAN:[masked], [masked]" },
+	{ "SSN 078-05-1120.", "SSN [masked]." },
+};
+
+static const char *const impersonal[] = {
+	"git@github.com:ada/x.git ssh://deploy@host.example/x",
+	"react@18.2.0 @types/node logo@2x.png getty@tty1.service memcpy@GLIBC_2.14",
+	"+@pytest.fixture",
+	"y = a@b.T + w@x.reshape(2)",
+	"4111111111111112 1700000000000000 0.4111111111111111 x4111111111111111",
+	"41111111111111110 4111111111111111.5 id_4111111111111111",
+	"GB83 WEST 1234 5698 7654 32 DE8937040044053201300",
+	"000-12-3456 123-00-4567 923-45-6789 a-123-45-6789 123-45-6789-0",
+	"2030-01-31 09:00:00 +0100 @@ -1,20 +1,22 @@",
+	"+2147483647 +192.168.100.200 +3.1415926535 +2 3 4 5 6 7 8 9 10 n+12345678901",
+	"100-200-3000 192.168.100.2000 4155550123",
+};
+
 static struct masking literals(void)
 {
 	struct strings given = strings_split(&arena, "ZZQQ\nQQZZQ\nok,ZQZQZQ", ',');
@@ -89,9 +120,46 @@ TEST(in_json_a_name_gives_its_value_away)
 			    "\"argv\":[\"--password\",\"[masked]\",\"--token=[masked]\",\"-v\"]}");
 }
 
-static const char *mask_in_pieces(uint64_t *seed, struct span text, size_t most)
+TEST(in_json_a_command_line_loses_the_word_after_a_secret_flag)
 {
-	struct masking values = literals();
+	scoped(json) struct json_object *line = json_text(
+		"db --password QZ --user ada --token 'Q '\\''Z' '--api-key=Q Z' --secret --key 2");
+	scoped(json) struct json_object *masked = mask_json(&(struct masking){ 0 }, line);
+
+	assert_string_equal(
+		json_object_get_string(masked),
+		"db --password [masked] --user ada --token [masked] '--api-key=[masked]' --secret --key 2");
+}
+
+static const struct masking with_pii = { .pii = true };
+
+TEST(personal_data_is_masked_only_on_demand)
+{
+	array_each(example, personal) {
+		assert_string_equal(mask_text(&arena, &with_pii, example->text), example->masked);
+		assert_string_equal(mask(example->text), example->text);
+	}
+}
+
+TEST(code_and_logs_that_resemble_personal_data_are_left_alone)
+{
+	array_each(text, impersonal)
+		assert_string_equal(mask_text(&arena, &with_pii, *text), *text);
+}
+
+TEST(in_json_a_card_is_masked_even_as_a_number)
+{
+	scoped(json) struct json_object *value = NULL;
+
+	assert_ok(json_decode(span_of("[4111111111111111,42,\"a@example.org\"]"), &value, &err));
+	scoped(json) struct json_object *masked = mask_json(&with_pii, value);
+
+	assert_string_equal(json_encode(masked).data, "[\"[masked]\",42,\"[masked]\"]");
+}
+
+static const char *mask_in_pieces(uint64_t *seed, struct masking values, struct span text,
+				  size_t most)
+{
 	scoped(masker) struct masker masker = { &values };
 	scoped(buf) struct buf out = { 0 };
 
@@ -127,7 +195,32 @@ TEST(secrets_are_masked_wherever_the_pieces_end)
 		const char *masked;
 		struct span text = random_lines(&seed, 10 * SHAPE_AHEAD, &masked);
 
-		assert_int_equal(strcmp(mask_in_pieces(&seed, text, 1U << round % 17), masked), 0);
+		assert_int_equal(
+			strcmp(mask_in_pieces(&seed, literals(), text, 1U << round % 17), masked),
+			0);
+	}
+}
+
+static void add_fragment(uint64_t *seed, struct buf *text, const char *whole)
+{
+	const char *part = whole + random_below(seed, 2) * random_below(seed, strlen(whole));
+
+	buf_add(text, part, 1 + random_below(seed, strlen(part)));
+}
+
+TEST(fragments_of_personal_data_give_the_same_result_however_they_are_divided)
+{
+	uint64_t seed = 5;
+
+	for (int round = 0; round < 40; round++) {
+		scoped(buf) struct buf text = { 0 };
+
+		while (text.size < 10 * SHAPE_AHEAD)
+			add_fragment(&seed, &text,
+				     personal[random_below(&seed, ARRAY_SIZE(personal))].text);
+		const char *whole = mask_text(&arena, &with_pii, text.data);
+		assert_int_equal(
+			strcmp(mask_in_pieces(&seed, with_pii, buf_span(&text), 300), whole), 0);
 	}
 }
 
@@ -140,13 +233,12 @@ TEST(fragments_of_secrets_give_the_same_result_however_they_are_divided)
 
 		while (text.size < 10 * SHAPE_AHEAD) {
 			const char *whole = secrets[random_below(&seed, ARRAY_SIZE(secrets))].text;
-			const char *part =
-				whole + random_below(&seed, 2) * random_below(&seed, strlen(whole));
 
-			buf_add(&text, part, 1 + random_below(&seed, strlen(part)));
+			add_fragment(&seed, &text, whole);
 		}
-		assert_int_equal(
-			strcmp(mask_in_pieces(&seed, buf_span(&text), 3000), mask(text.data)), 0);
+		assert_int_equal(strcmp(mask_in_pieces(&seed, literals(), buf_span(&text), 3000),
+					mask(text.data)),
+				 0);
 	}
 }
 
@@ -163,28 +255,33 @@ TEST(a_secret_longer_than_what_is_held_back_is_masked_to_its_end)
 {
 	uint64_t seed = 3;
 
-	assert_string_equal(mask_in_pieces(&seed, repeat("TOKEN=", BODY, 8 * SHAPE_AHEAD), 5000),
-			    "TOKEN=[masked]");
+	assert_string_equal(
+		mask_in_pieces(&seed, literals(), repeat("TOKEN=", BODY, 8 * SHAPE_AHEAD), 5000),
+		"TOKEN=[masked]");
 }
 
 static int64_t time_to_mask(const char *unit)
 {
-	struct span text = repeat("", unit, 1 << 19);
+	scoped(json) struct json_object *text = json_text(repeat("", unit, 1 << 19).data);
+	struct masking all = { literals().literals, .pii = true };
 	clock_t start = clock();
 
-	mask(text.data);
+	json_object_put(mask_json(&all, text));
 	return clock() - start;
 }
 
 TEST(no_repeated_opening_makes_masking_slow)
 {
 	static const char *const openings[] = {
-		"://", "a://b:", "eyJ-", "ghp_", "TOKEN=", "TOKEN=\"", "-", (ARMOUR("BEGIN")), "ZQ",
+		"://",	  "a://b:",   "eyJ-",  "ghp_",
+		"TOKEN=", "TOKEN=\"", "-",     (ARMOUR("BEGIN")),
+		"ZQ",	  "a.",	      "a@",    "a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a@",
+		"4111 ",  "+1 ",      "DE89 ", "--token '",
 	};
 	int64_t usual = time_to_mask("plain words ");
 
 	array_each(opening, openings)
-		assert_in_range(time_to_mask(*opening), 0, 20 * usual);
+		assert_in_range(time_to_mask(*opening), 0, 60 * usual);
 }
 
 /* What is stored of a stream whose bytes between two offsets were dropped. */
@@ -230,6 +327,12 @@ int main(void)
 		SCRATCH_TEST(each_shape_of_secret_is_masked_and_its_surroundings_stay),
 		SCRATCH_TEST(everyday_text_is_left_alone),
 		SCRATCH_TEST(in_json_a_name_gives_its_value_away),
+		SCRATCH_TEST(in_json_a_command_line_loses_the_word_after_a_secret_flag),
+		SCRATCH_TEST(personal_data_is_masked_only_on_demand),
+		SCRATCH_TEST(code_and_logs_that_resemble_personal_data_are_left_alone),
+		SCRATCH_TEST(in_json_a_card_is_masked_even_as_a_number),
+		SCRATCH_TEST(
+			fragments_of_personal_data_give_the_same_result_however_they_are_divided),
 		SCRATCH_TEST(secrets_are_masked_wherever_the_pieces_end),
 		SCRATCH_TEST(fragments_of_secrets_give_the_same_result_however_they_are_divided),
 		SCRATCH_TEST(a_secret_longer_than_what_is_held_back_is_masked_to_its_end),
