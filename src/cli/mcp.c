@@ -1,3 +1,4 @@
+#include "base/scoped.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -8,7 +9,7 @@
 
 static int serve(struct arena *arena, const struct args *args, struct error *err)
 {
-	struct options options = { .mode = MODE_READ_ONLY };
+	scoped(options) struct options options = { .mode = MODE_READ_ONLY };
 	const char *wait = args_value(args, "wait");
 	int64_t wait_ms;
 

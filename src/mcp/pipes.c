@@ -10,6 +10,8 @@
 #include "supervisor/service.h"
 #include "supervisor/supervisor.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
 	MESSAGE_MAX = 16 << 20,
 	BACKLOG_MAX = 16 << 20, /* of output that the client has yet to read */
@@ -108,6 +110,11 @@ static bool must_pause(const struct pipes *pipes)
 	       (pipes->server.calls.count == CALLS_MAX && evtimer_pending(pipes->lull, NULL));
 }
 
+static struct span taken_since(const struct frames *frames, size_t start)
+{
+	return (struct span){ frames->bytes.data + start, frames->start - start };
+}
+
 /* Returns whether all that has been read is served. */
 static bool serve_frames(struct pipes *pipes)
 {
@@ -115,14 +122,15 @@ static bool serve_frames(struct pipes *pipes)
 
 	while (!must_pause(pipes)) {
 		scoped(frame) struct frame frame = { 0 };
-		size_t before = pipes->server.calls.count;
+		size_t before = pipes->server.calls.count, start = pipes->frames.start;
 		struct error err;
 		int found = frames_next(&pipes->frames, &frame, &err);
 
 		if (!found)
 			return true;
 		if (found < 0)
-			server_refuse(&pipes->server, &err, link);
+			server_refuse(&pipes->server, taken_since(&pipes->frames, start), &err,
+				      link);
 		else
 			server_receive(&pipes->server, frame.head, link);
 		if (before < CALLS_MAX && pipes->server.calls.count == CALLS_MAX)
@@ -142,6 +150,13 @@ static void serve_input(struct pipes *pipes)
 		calls_desert(&pipes->server.calls);
 }
 
+/* Some tools put one before whatever they write. */
+static void blank_byte_order_mark(struct buf *bytes)
+{
+	if (text_starts(buf_span(bytes).data, BYTE_ORDER_MARK))
+		memset(bytes->data, ' ', strlen(BYTE_ORDER_MARK));
+}
+
 static void on_readable(evutil_socket_t fd, short what, void *context)
 {
 	struct pipes *pipes = context;
@@ -156,6 +171,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 	if (got < 0)
 		note_error(pipes, "read standard input");
 	pipes->has_ended = got <= 0;
+	blank_byte_order_mark(&pipes->frames.bytes);
 	serve_input(pipes);
 }
 

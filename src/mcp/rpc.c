@@ -1,6 +1,15 @@
 #include "mcp/rpc.h"
 
+#include <json-c/json_tokener.h>
+
 #include "base/scoped.h"
+#include "base/text.h"
+
+/* json-c's reader has no bound of its own on memory. */
+enum {
+	SALVAGE_BYTES_MAX = 256 << 10,
+	SALVAGE_DEPTH_MAX = 1024,
+};
 
 bool rpc_is_id(struct json_object *value)
 {
@@ -10,6 +19,25 @@ bool rpc_is_id(struct json_object *value)
 bool rpc_is_object(struct json_object *value)
 {
 	return json_object_is_type(value, json_type_object);
+}
+
+struct json_object *rpc_salvage_id(struct span text)
+{
+	if (text.size > SALVAGE_BYTES_MAX || !utf8_valid(text))
+		return NULL;
+	struct json_tokener *tokener = must_have(json_tokener_new_ex(SALVAGE_DEPTH_MAX));
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	scoped(json) struct json_object *message =
+		json_tokener_parse_ex(tokener, text.data, (int)text.size);
+	struct json_object *id = json_get(message, "id"), *sound = NULL;
+	struct error err;
+
+	json_tokener_free(tokener);
+	if (!json_get(message, "method") || !rpc_is_id(id) ||
+	    json_decode(json_encode(id), &sound, &err) < 0)
+		return NULL;
+	return sound;
 }
 
 struct json_object *rpc_nest(struct json_object *object, const char *key)

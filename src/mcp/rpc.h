@@ -23,6 +23,12 @@ struct rpc_request {
 bool rpc_is_id(struct json_object *value);
 bool rpc_is_object(struct json_object *value);
 
+/*
+ * The id of a request that is JSON but that json_decode() refuses, such as one with half an emoji,
+ * or NULL. Without it the client would wait for a response until it timed out.
+ */
+struct json_object *rpc_salvage_id(struct span text);
+
 /* Adds an empty object as a member, and returns it, borrowed. */
 struct json_object *rpc_nest(struct json_object *object, const char *key);
 

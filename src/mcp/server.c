@@ -205,10 +205,13 @@ void server_receive(struct server *server, struct json_object *message, struct l
 		receive_one(server, message, link);
 }
 
-void server_refuse(const struct server *server, const struct error *err, struct link link)
+void server_refuse(const struct server *server, struct span text, const struct error *err,
+		   struct link link)
 {
-	rpc_refuse(&(struct rpc_request){ .client = server->last, .link = link },
-		   err->kind == ERR_LIMIT ? RPC_INVALID_REQUEST : RPC_PARSE_ERROR, err->text);
+	scoped(json) struct json_object *id = rpc_salvage_id(text);
+
+	rpc_refuse(&(struct rpc_request){ id, .client = server->last, .link = link },
+		   id || err->kind == ERR_LIMIT ? RPC_INVALID_REQUEST : RPC_PARSE_ERROR, err->text);
 }
 
 void release_server(struct server *server)

@@ -15,8 +15,9 @@ void server_start(struct server *server, struct gate *gate, struct event_base *b
 /* message is untrusted, and borrowed: any JSON value. */
 void server_receive(struct server *server, struct json_object *message, struct link link);
 
-/* Answers a message that the transport could not read. */
-void server_refuse(const struct server *server, const struct error *err, struct link link);
+/* Answers a message that the transport could not decode. */
+void server_refuse(const struct server *server, struct span text, const struct error *err,
+		   struct link link);
 
 /* Every call must have ended. */
 void release_server(struct server *server);

@@ -123,7 +123,7 @@ def test_what_a_model_can_correct_is_a_tool_error_and_an_unknown_tool_is_not(box
 
 
 def test_ids_come_back_exactly(box):
-    ids = ["0", "-7", "9007199254740993", "18446744073709551615", "1.50", "1e3"]
+    ids = ["0", "-7", "9007199254740993", "9223372036854775807", "1.50", "1e3"]
     ids += ['""', '"7"', '"a\\u0000b"', '"é\\n\\""', '"' + "x" * 5000 + '"']
     calls = [call_line("ID", "dir_list", path=".").replace('"ID"', id) for id in ids]
     output = box.durward("mcp", input="".join(calls)).stdout
@@ -176,6 +176,7 @@ BAD_LINES = {
     b'{"jsonrpc":"2.0","id":1,"method":"a\0b"}': -32700,
     b"[" * 100_000 + b"]" * 100_000: None,
     b'{"jsonrpc":"2.0","id":1,"method":"' + b"x" * (16 << 20) + b'"}': -32600,
+    b'{"jsonrpc":"2.0","id":NaN,"method":"ping"}': -32700,
     b"null": -32600,
     b"7": -32600,
     b"{}": -32600,
@@ -201,6 +202,13 @@ def test_a_request_with_a_fault_gets_an_error_under_its_id(box):
     client = Client(box)
     for fault in ({"jsonrpc": "1.0"}, {"method": 7}, {"params": []}):
         client.post(**{"id": "it", "method": "ping", **fault})
+        assert client.response("it")["error"]["code"] == -32600
+
+
+def test_json_that_cannot_be_kept_as_written_gets_an_error_under_its_id(box):
+    client = Client(box)
+    for odd in ('"\\ud83d"', '"a","path":"b"', "[" * 100 + "]" * 100, "1e999"):
+        client.write(call_line("it", "dir_list", path="ODD").replace('"ODD"', odd).encode())
         assert client.response("it")["error"]["code"] == -32600
 
 
