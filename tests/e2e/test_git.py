@@ -166,70 +166,70 @@ def test_a_killed_run_leaves_git_as_it_was(any_box):
 
 
 @pytest.mark.parametrize("format_", ["sha1", "sha256"])
-def test_a_large_index_is_read_with_its_own_hash(box, format_):
-    box.write(".env", "tracked")
+def test_a_large_index_is_read_with_its_own_hash(any_box, format_):
+    any_box.write(".env", "tracked")
     fill = """
         git add .env; blob=$(git rev-parse :.env)
         seq 30000 | sed "s|.*|100644 $blob\tsrc/&.c|" | git update-index --index-info"""
-    box.host(f"git init -q --object-format={format_}; {fill}")
-    done = box.run("cat .env")
+    any_box.host(f"git init -q --object-format={format_}; {fill}")
+    done = any_box.run("cat .env")
     assert (done.stdout, done.stderr) == ("tracked", "")
 
 
-def test_the_users_ignore_file_holds_inside(box):
-    box.repository()
-    box.write(box.home / ".config/git/ignore", "*.swp\n")
-    assert box.run("touch a.swp b; git status -s").stdout == "?? b\n"
+def test_the_users_ignore_file_holds_inside(any_box):
+    any_box.repository()
+    any_box.write(any_box.home / ".config/git/ignore", "*.swp\n")
+    assert any_box.run("touch a.swp b; git status -s").stdout == "?? b\n"
 
 
 @pytest.mark.parametrize("mode", ["workspace-write", "read-only"])
-def test_no_form_of_token_is_shown_in_any_mode(box, mode):
-    box.repository()
-    box.host(
+def test_no_form_of_token_is_shown_in_any_mode(any_box, mode):
+    any_box.repository()
+    any_box.host(
         """git remote add a HTTPS://me:canary@example.org/a; git config http.proxy me:canary@proxy
         echo '# url = https://canary@example.org' >> .git/config"""
     )
-    seen = box.run("git status -s; git config -l; cat .git/config", "--mode", mode).stdout
+    seen = any_box.run("git status -s; git config -l; cat .git/config", "--mode", mode).stdout
     assert "example.org/a" in seen
     assert "canary" not in seen
 
 
-def test_a_renamed_remote_keeps_its_token(box):
-    box.repository()
-    box.host("git remote add old https://me:canary@example.org/a")
-    assert "canary" not in box.run("git remote rename old new").stderr
-    assert "canary" in box.host("git remote get-url new").stdout
+def test_a_renamed_remote_keeps_its_token(any_box):
+    any_box.repository()
+    any_box.host("git remote add old https://me:canary@example.org/a")
+    assert "canary" not in any_box.run("git remote rename old new").stderr
+    assert "canary" in any_box.host("git remote get-url new").stdout
 
 
-def test_the_users_filters_apply_inside(box):
-    box.write(".gitattributes", "*.txt filter=upper\n")
-    box.repository()
-    box.host("git config --global filter.upper.clean 'tr a-z A-Z'")
-    assert box.run("echo a > a.txt; git add a.txt; git show :a.txt").stdout == "A\n"
+def test_the_users_filters_apply_inside(any_box):
+    any_box.write(".gitattributes", "*.txt filter=upper\n")
+    any_box.repository()
+    any_box.host("git config --global filter.upper.clean 'tr a-z A-Z'")
+    assert any_box.run("echo a > a.txt; git add a.txt; git show :a.txt").stdout == "A\n"
 
 
-def test_a_work_tree_that_is_out_of_sight_cannot_be_pruned(box):
-    box.repository()
-    box.host("git worktree add -q ../linked")
-    box.run("refused 'rm .git/worktrees/linked/HEAD'; git worktree prune || true; git gc -q")
-    box.host("git -C ../linked status")
+def test_a_work_tree_that_is_out_of_sight_cannot_be_pruned(any_box):
+    any_box.repository()
+    any_box.host("git worktree add -q ../linked")
+    any_box.run("refused 'rm .git/worktrees/linked/HEAD'; git worktree prune || true; git gc -q")
+    any_box.host("git -C ../linked status")
 
 
-def test_git_below_the_top_of_a_repository_is_told_the_flag(box):
-    box.repository()
-    below = box.mkdir("below")
-    done = box.durward("run", "git", "status", cwd=below, status=128)
-    assert f"add --workspace {box.work}\n" in done.stderr
-    box.durward("run", "--workspace", box.work, "git", "status", cwd=below)
+def test_git_below_the_top_of_a_repository_is_told_the_flag(any_box):
+    any_box.repository()
+    below = any_box.mkdir("below")
+    done = any_box.durward("run", "git", "status", cwd=below, status=128)
+    assert f"add --workspace {any_box.work}\n" in done.stderr
+    any_box.durward("run", "--workspace", any_box.work, "git", "status", cwd=below)
 
 
-def test_a_copy_of_the_project_does_not_share_its_settings(box):
-    box.repository()
-    box.host("git remote add origin https://example.org/a")
-    box.run("cp -a . /tmp/project; cd /tmp/project; git log; git remote remove origin || true")
-    assert box.host("git remote").stdout == "origin\n"
+def test_a_copy_of_the_project_does_not_share_its_settings(any_box):
+    any_box.repository()
+    any_box.host("git remote add origin https://example.org/a")
+    any_box.run("cp -a . /tmp/project; cd /tmp/project; git log; git remote remove origin || true")
+    assert any_box.host("git remote").stdout == "origin\n"
 
 
-def test_a_token_in_a_deep_repository_stays_outside(box):
-    box.host("git init -q a/b/c/d; git -C a/b/c/d remote add o https://me:canary@example.org/a")
-    assert box.run("git -C a/b/c/d remote get-url o").stdout == "https://example.org/a\n"
+def test_a_token_in_a_deep_repository_stays_outside(any_box):
+    any_box.host("git init -q a/b/c/d; git -C a/b/c/d remote add o https://me:canary@example.org/a")
+    assert any_box.run("git -C a/b/c/d remote get-url o").stdout == "https://example.org/a\n"

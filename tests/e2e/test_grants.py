@@ -61,11 +61,11 @@ def test_a_link_that_a_command_could_have_made_widens_no_grant(any_box):
 
 
 @pytest.mark.parametrize(("grant", "target"), [("--read", ".env"), ("--write", ".git/hooks")])
-def test_nor_does_such_a_link_unlock_a_part_of_the_workspace(box, grant, target):
-    box.repository()
-    box.write(".env", "canary")
-    box.run(f"ln -s {target} data")
-    assert "is a symlink" in box.run("true", grant, "data", status=125).stderr
+def test_nor_does_such_a_link_unlock_a_part_of_the_workspace(any_box, grant, target):
+    any_box.repository()
+    any_box.write(".env", "canary")
+    any_box.run(f"ln -s {target} data")
+    assert "is a symlink" in any_box.run("true", grant, "data", status=125).stderr
 
 
 def test_no_symlink_leads_out(any_box):
@@ -110,9 +110,9 @@ def test_the_state_is_hidden_beneath_every_grant(any_box, grant):
     any_box.durward("verify")
 
 
-def test_the_state_cannot_be_granted(box):
-    box.run("true")
-    assert "own state" in box.run("true", "--read", box.state, status=125).stderr
+def test_the_state_cannot_be_granted(any_box):
+    any_box.run("true")
+    assert "own state" in any_box.run("true", "--read", any_box.state, status=125).stderr
 
 
 def test_a_file_grant_follows_edits_and_says_when_it_is_stale(any_box):

@@ -123,9 +123,9 @@ def test_root_makes_no_setgid_file_and_gives_no_file_capabilities(root_box):
     ],
     ids=["userns", "io_uring", "clone3", "open_tree", "vsock", "uevents", "personality"],
 )
-def test_the_filter_refuses_with_an_errno(box, call, expected):
-    assert errno_of(box, call) == expected
-    assert errno_of(box, call, caged=False) != expected
+def test_the_filter_refuses_with_an_errno(any_box, call, expected):
+    assert errno_of(any_box, call) == expected
+    assert errno_of(any_box, call, caged=False) != expected
 
 
 @x86_64_only
@@ -202,10 +202,10 @@ def test_a_socket_opened_after_the_launch_is_refused_or_the_gap_is_recorded(any_
     assert (run.returncode == 0) == any("socket" in gap for gap in gaps)
 
 
-def test_a_socket_cannot_be_granted(box):
+def test_a_socket_cannot_be_granted(any_box):
     with socket.socket(socket.AF_UNIX) as server:
-        server.bind(str(box.outside / "s"))
-        assert "it is a socket" in box.run("true", "--write", "../outside/s", status=125).stderr
+        server.bind(str(any_box.outside / "s"))
+        assert "it is a socket" in any_box.run("true", "--write", "../outside/s", status=125).stderr
 
 
 def test_sockets_made_inside_work_and_a_dead_one_can_be_replaced(any_box):

@@ -54,14 +54,14 @@ def test_a_timeout_lets_the_command_tidy_up(any_box):
     assert (done.stdout, done.stderr) == ("tidied\n", "durward: timed out after 500 ms\n")
 
 
-def test_a_timeout_holds_while_nobody_reads_the_output(box):
-    run = box.start("exec yes", "--timeout", "300ms", stderr=subprocess.STDOUT)
+def test_a_timeout_holds_while_nobody_reads_the_output(any_box):
+    run = any_box.start("exec yes", "--timeout", "300ms", stderr=subprocess.STDOUT)
     assert run.wait(20) == 124
 
 
-def test_a_timeout_does_not_cut_the_output_of_a_command_that_has_ended(box):
+def test_a_timeout_does_not_cut_the_output_of_a_command_that_has_ended(any_box):
     script = "durward run --timeout 300ms -- head -c 120000 /dev/zero | (sleep 2.6; wc -c)"
-    assert box.call(["bash", "-o", "pipefail", "-c", script]).stdout == "120000\n"
+    assert any_box.call(["bash", "-o", "pipefail", "-c", script]).stdout == "120000\n"
 
 
 @pytest.mark.parametrize("name", ["TERM", "KILL", "SEGV", "INT"])
@@ -79,17 +79,17 @@ def test_a_signal_to_durward_reaches_the_command(any_box, name):
     assert (run.stdout.readline(), run.wait(20)) == ("got\n", 7)
 
 
-def test_a_paused_run_can_still_be_ended_by_a_signal(box):
+def test_a_paused_run_can_still_be_ended_by_a_signal(any_box):
     threads = "import threading, time; threading.Timer(60, id).start(); print(flush=True)"
-    run = box.start(f"exec python3 -c '{threads}'")
+    run = any_box.start(f"exec python3 -c '{threads}'")
     run.stdout.readline()
-    box.durward("pause", "last")
+    any_box.durward("pause", "last")
     run.terminate()
     assert run.wait(20) == 143
-    assert box.show()["signal"] == signal.SIGTERM
+    assert any_box.show()["signal"] == signal.SIGTERM
 
 
-def test_a_pause_holds_a_process_whose_debugger_swallows_signals(box):
+def test_a_pause_holds_a_process_whose_debugger_swallows_signals(any_box):
     code = """if 1:
         import ctypes, os
         ptrace, ticker = ctypes.CDLL(None).ptrace, os.getpid()
@@ -102,59 +102,59 @@ def test_a_pause_holds_a_process_whose_debugger_swallows_signals(box):
                 ptrace(7, ticker, 0, 0)
         while True:
             os.write(3, b"x")"""
-    ticks = box.write("ticks", "")
-    run = box.start('exec python3 -c "$CODE" 3>> ticks', "--env", f"CODE={code}")
+    ticks = any_box.write("ticks", "")
+    run = any_box.start('exec python3 -c "$CODE" 3>> ticks', "--env", f"CODE={code}")
     assert run.stdout.readline() == "0\n"
-    box.durward("pause", "last")
+    any_box.durward("pause", "last")
     size = ticks.stat().st_size
     time.sleep(0.1)
     assert ticks.stat().st_size == size
-    box.durward("resume", "last")
+    any_box.durward("resume", "last")
     wait_until(lambda: ticks.stat().st_size > size)
 
 
-def test_signal_masks_and_limits_are_the_callers(box):
+def test_signal_masks_and_limits_are_the_callers(any_box):
     probe = "grep -E '^(Sig(Blk|Ign)|Umask|Cpus_allowed)' /proc/self/status; ulimit -Sn"
     setup = "trap '' HUP; umask 027; ulimit -Sn 200"
-    inside = box.host(f'{setup}; durward run -- sh -c "{probe}"')
-    assert inside.stdout == box.host(f'{setup}; sh -c "{probe}"').stdout
+    inside = any_box.host(f'{setup}; durward run -- sh -c "{probe}"')
+    assert inside.stdout == any_box.host(f'{setup}; sh -c "{probe}"').stdout
 
 
-def test_a_command_that_stops_itself_does_not_stop_durward(box):
-    box.run("kill -STOP $$", "--timeout", "300ms", status=124)
-    run = box.start("kill -STOP $$")
+def test_a_command_that_stops_itself_does_not_stop_durward(any_box):
+    any_box.run("kill -STOP $$", "--timeout", "300ms", status=124)
+    run = any_box.start("kill -STOP $$")
     time.sleep(0.1)
     run.terminate()
     assert run.wait(20) == 143
 
 
 @pytest.mark.parametrize("size", [0, 1, 70_000, 600_000, 30_000_000])
-def test_every_byte_passes_through_and_the_record_keeps_both_ends(box, size):
+def test_every_byte_passes_through_and_the_record_keeps_both_ends(any_box, size):
     data = random.Random(size).randbytes(size // 2 + 1).hex(" ", 4).encode()[:size]
-    assert box.durward("run", "cat", input=data, text=False).stdout == data
-    assert box.show()["resources"]["outputBytes"] == size
+    assert any_box.durward("run", "cat", input=data, text=False).stdout == data
+    assert any_box.show()["resources"]["outputBytes"] == size
     if size > 1:
-        kept = box.durward("artifacts", "last", "stdout", text=False).stdout
+        kept = any_box.durward("artifacts", "last", "stdout", text=False).stdout
         assert (kept[:60_000], kept[-60_000:]) == (data[:60_000], data[-60_000:])
         assert len(kept) < 600_000
 
 
-def test_output_that_is_thrown_away_is_still_recorded(box):
-    box.durward("run", "seq", "3000000", stdout=subprocess.DEVNULL)
-    assert box.show()["resources"]["outputBytes"] == len(box.host("seq 3000000").stdout)
-    assert box.durward("artifacts", "last", "stdout").stdout.endswith("2999999\n3000000\n")
+def test_output_that_is_thrown_away_is_still_recorded(any_box):
+    any_box.durward("run", "seq", "3000000", stdout=subprocess.DEVNULL)
+    assert any_box.show()["resources"]["outputBytes"] == len(any_box.host("seq 3000000").stdout)
+    assert any_box.durward("artifacts", "last", "stdout").stdout.endswith("2999999\n3000000\n")
 
 
-def test_a_slow_reader_gets_every_byte_of_many_small_writes(box):
+def test_a_slow_reader_gets_every_byte_of_many_small_writes(any_box):
     code = "import os\nfor n in range(300_000): os.write(1, b'%d\\n' % n)"
-    run = box.spawn([box.program, "run", "python3", "-c", code], text=False)
+    run = any_box.spawn([any_box.program, "run", "python3", "-c", code], text=False)
     digest = hashlib.sha256()
     while piece := run.stdout.read(100_000):
         digest.update(piece)
         time.sleep(0.01)
     expected = b"".join(b"%d\n" % n for n in range(300_000))
     assert digest.digest() == hashlib.sha256(expected).digest()
-    assert box.durward("artifacts", "last", "stdout", text=False).stdout.endswith(
+    assert any_box.durward("artifacts", "last", "stdout", text=False).stdout.endswith(
         expected[-60_000:]
     )
 
@@ -172,15 +172,15 @@ def test_a_reader_that_leaves_ends_the_writer(any_box):
     assert (done.stdout, done.stderr) == ("y\n141\n", "")
 
 
-def test_a_writer_learns_that_the_command_closed_its_input(box):
-    run = box.start("exec <&-; echo closed; sleep 60")
+def test_a_writer_learns_that_the_command_closed_its_input(any_box):
+    run = any_box.start("exec <&-; echo closed; sleep 60")
     run.stdout.readline()
     with pytest.raises(BrokenPipeError):
         os.write(run.stdin.fileno(), bytes(1 << 20)), os.write(run.stdin.fileno(), b"x")
 
 
-def test_a_reader_learns_that_the_command_closed_its_output(box):
-    assert box.start("exec >&-; sleep 60").stdout.read() == ""
+def test_a_reader_learns_that_the_command_closed_its_output(any_box):
+    assert any_box.start("exec >&-; sleep 60").stdout.read() == ""
 
 
 def test_the_command_cannot_write_into_the_pipe_that_feeds_it(any_box):
@@ -219,8 +219,8 @@ def test_a_file_given_as_input_or_output_is_only_a_stream(any_box):
     assert {source.stat().st_mode & 0o777, log.stat().st_mode & 0o777} == {0o644}
 
 
-def test_a_directory_as_input_is_refused(box):
-    assert "is a directory" in box.host("durward run -- true < ..", status=125).stderr
+def test_a_directory_as_input_is_refused(any_box):
+    assert "is a directory" in any_box.host("durward run -- true < ..", status=125).stderr
 
 
 def test_sockets_and_named_pipes_work_as_streams(any_box):
@@ -236,12 +236,12 @@ def test_sockets_and_named_pipes_work_as_streams(any_box):
     assert any_box.host("mkfifo f; echo x > f & durward run -- cat < f").stdout == "x\n"
 
 
-def test_closed_streams_are_no_obstacle(box):
-    box.host("durward run -- sh -c 'cat; echo x; touch made' <&- >&- 2>&-")
-    assert (box.work / "made").exists()
-    box.durward("verify")
+def test_closed_streams_are_no_obstacle(any_box):
+    any_box.host("durward run -- sh -c 'cat; echo x; touch made' <&- >&- 2>&-")
+    assert (any_box.work / "made").exists()
+    any_box.durward("verify")
 
 
-def test_output_that_cannot_be_written_is_an_error(box):
-    done = box.host("durward run -- echo x > /dev/full", status=125)
+def test_output_that_cannot_be_written_is_an_error(any_box):
+    done = any_box.host("durward run -- echo x > /dev/full", status=125)
     assert "standard output: No space left" in done.stderr

@@ -265,16 +265,16 @@ def test_a_token_reaches_the_caller_but_not_the_record(box):
     assert TOKEN[-12:].encode() not in stored_bytes(box)
 
 
-def test_an_agents_control_and_bidi_characters_are_shown_as_escapes(box):
-    workspace = box.mkdir(box.home / HOSTILE)
+def test_an_agents_control_and_bidi_characters_are_shown_as_escapes(any_box):
+    workspace = any_box.mkdir(any_box.home / HOSTILE)
     script = f"echo '{HOSTILE}'; cd /artifacts; : >'{HOSTILE}'; mkfifo '{HOSTILE}.pipe'"
-    box.run(script, "--mode", "artifact-write", "--workspace", workspace)
+    any_box.run(script, "--mode", "artifact-write", "--workspace", workspace)
     for words in ["runs", "show last", "events last", "artifacts last", "artifacts last stdout"]:
-        plain = on_terminal(box, *words.split(), NO_COLOR="1")
-        as_json = on_terminal(box, *words.split(), "--json")
+        plain = on_terminal(any_box, *words.split(), NO_COLOR="1")
+        as_json = on_terminal(any_box, *words.split(), "--json")
         assert (plain + as_json).replace("\n", "").isprintable(), words
         assert ESCAPED[:8] in plain if words == "runs" else ESCAPED in plain
-    assert box.show()["workspace"] == str(workspace)
+    assert any_box.show()["workspace"] == str(workspace)
 
 
 def test_colour_is_only_for_terminals(box):

@@ -14,28 +14,31 @@ def test_a_command_changes_the_workspace_in_place(any_box):
 
 
 @pytest.mark.parametrize("name", ["a b", "-rf", "né\udcff", "a\nb", "x:y,z", "[*]", "$(x)'\"\\"])
-def test_any_directory_name_is_a_workspace(box, name):
-    work = box.mkdir(box.home / name)
-    box.write(work / ".env", "KEY=1")
-    box.host("git init -q", cwd=work)
-    assert box.run("cat .env; touch made; git status -s", cwd=work).stdout == "?? made\n"
+def test_any_directory_name_is_a_workspace(any_box, name):
+    work = any_box.mkdir(any_box.home / name)
+    any_box.write(work / ".env", "KEY=1")
+    any_box.host("git init -q", cwd=work)
+    assert any_box.run("cat .env; touch made; git status -s", cwd=work).stdout == "?? made\n"
 
 
-def test_the_current_directory_is_kept_only_inside_the_workspace(box):
-    below = box.mkdir("below")
-    assert box.run("pwd", "--workspace", "..", cwd=below).stdout == f"{below}\n"
-    assert box.run("pwd", "--workspace", box.work, cwd=box.outside).stdout == f"{box.work}\n"
+def test_the_current_directory_is_kept_only_inside_the_workspace(any_box):
+    below = any_box.mkdir("below")
+    assert any_box.run("pwd", "--workspace", "..", cwd=below).stdout == f"{below}\n"
+    assert (
+        any_box.run("pwd", "--workspace", any_box.work, cwd=any_box.outside).stdout
+        == f"{any_box.work}\n"
+    )
 
 
-def test_a_workspace_below_tmp_works(box):
-    made = box.host("mktemp -d /tmp/durward-test-XXXXXX").stdout.strip()
+def test_a_workspace_below_tmp_works(any_box):
+    made = any_box.host("mktemp -d /tmp/durward-test-XXXXXX").stdout.strip()
     try:
-        work = box.mkdir(f"{made}/a/project")
+        work = any_box.mkdir(f"{made}/a/project")
         script = f"echo kept > file; refused 'mv {made} /tmp/b'; refused 'mv {made}/a {made}/b'"
-        box.run(script, cwd=work)
-        assert box.host(f"cat {work}/file").stdout == "kept\n"
+        any_box.run(script, cwd=work)
+        assert any_box.host(f"cat {work}/file").stdout == "kept\n"
     finally:
-        box.host(f"rm -r {made}")
+        any_box.host(f"rm -r {made}")
 
 
 def test_the_root_the_home_and_the_state_are_no_workspaces(any_box):
@@ -61,9 +64,9 @@ def test_home_is_private_and_persists_for_each_workspace(any_box):
     assert not (any_box.home / "cache").exists()
 
 
-def test_a_home_that_a_command_locked_opens_again(box):
-    box.run("echo warm > ~/cache; chmod 0 ~")
-    assert box.run("cat ~/cache").stdout == "warm\n"
+def test_a_home_that_a_command_locked_opens_again(any_box):
+    any_box.run("echo warm > ~/cache; chmod 0 ~")
+    assert any_box.run("cat ~/cache").stdout == "warm\n"
 
 
 def test_no_write_succeeds_and_then_vanishes(any_box):
@@ -97,12 +100,12 @@ def test_artifact_mode_collects_what_is_written_to_artifacts(any_box):
     assert not list((any_box.home / ".local/share/durward/artifacts").iterdir())
 
 
-def test_what_cannot_be_collected_is_named_and_kept(box):
-    secret = box.write(box.outside / "secret", "canary")
-    done = box.run(f"ln -s {secret} /artifacts/link", "--mode", "artifact-write")
+def test_what_cannot_be_collected_is_named_and_kept(any_box):
+    secret = any_box.write(any_box.outside / "secret", "canary")
+    done = any_box.run(f"ln -s {secret} /artifacts/link", "--mode", "artifact-write")
     assert "not collected: link: it is a symlink" in done.stderr
-    assert box.json("artifacts", "last") == []
-    assert list((box.home / ".local/share/durward/artifacts").glob("*/link"))
+    assert any_box.json("artifacts", "last") == []
+    assert list((any_box.home / ".local/share/durward/artifacts").glob("*/link"))
 
 
 def test_full_access_is_loud_and_recorded_and_still_hides_the_state(any_box):
@@ -124,22 +127,22 @@ def test_the_environment_is_scrubbed(any_box):
     assert "TZ=UTC\n" in seen
 
 
-def test_env_passes_and_sets_variables_and_the_record_keeps_no_value(box):
+def test_env_passes_and_sets_variables_and_the_record_keeps_no_value(any_box):
     flags = ["--env", "API_KEY", "--env", "A=b=c", "--env", "EMPTY=", "--env", "UNSET"]
     script = 'echo "$API_KEY $A ${EMPTY-no} ${UNSET-no}"'
-    done = box.run(script, *flags, env={"API_KEY": "plain-canary"})
+    done = any_box.run(script, *flags, env={"API_KEY": "plain-canary"})
     assert done.stdout == "plain-canary b=c  no\n"
-    assert "API_KEY" in box.show()["manifest"]["env"]
-    stored = b"".join(path.read_bytes() for path in box.state.rglob("*") if path.is_file())
+    assert "API_KEY" in any_box.show()["manifest"]["env"]
+    stored = b"".join(path.read_bytes() for path in any_box.state.rglob("*") if path.is_file())
     assert b"plain-canary" not in stored
 
 
-def test_equal_runs_have_equal_hashes(box):
-    box.host("git init -q")
+def test_equal_runs_have_equal_hashes(any_box):
+    any_box.host("git init -q")
     hashes = []
     for flags in [(), (), ("--timeout", "1h")]:
-        box.run("true", *flags)
-        hashes.append(box.show()["manifestHash"])
+        any_box.run("true", *flags)
+        hashes.append(any_box.show()["manifestHash"])
     assert hashes[0] == hashes[1] != hashes[2]
 
 
@@ -162,33 +165,35 @@ def test_equal_runs_have_equal_hashes(box):
         (["--read", "/dev"], "one by one"),
     ],
 )
-def test_bad_input_gives_one_sentence_and_starts_nothing(box, flags, sentence):
-    refused = box.run("touch started", *flags, status=125)
+def test_bad_input_gives_one_sentence_and_starts_nothing(any_box, flags, sentence):
+    refused = any_box.run("touch started", *flags, status=125)
     assert sentence in refused.stderr
     assert refused.stderr.count("\n") == 1
-    assert not list(box.work.iterdir())
+    assert not list(any_box.work.iterdir())
 
 
-def test_a_missing_command_is_127_and_one_out_of_sight_names_the_flag(box):
-    assert "command not found" in box.durward("run", "nonesuch", status=127).stderr
-    assert box.show()["outcome"] == "not_found"
-    tool = box.write(box.home / "bin/tool", "#!/bin/sh\necho works", 0o755)
+def test_a_missing_command_is_127_and_one_out_of_sight_names_the_flag(any_box):
+    assert "command not found" in any_box.durward("run", "nonesuch", status=127).stderr
+    assert any_box.show()["outcome"] == "not_found"
+    tool = any_box.write(any_box.home / "bin/tool", "#!/bin/sh\necho works", 0o755)
     env = {"PATH": f"{tool.parent}:/usr/bin"}
-    assert f"add --read {tool.parent}\n" in box.durward("run", "tool", env=env, status=127).stderr
-    assert box.durward("run", "--read", tool.parent, "tool", env=env).stdout == "works\n"
+    assert (
+        f"add --read {tool.parent}\n" in any_box.durward("run", "tool", env=env, status=127).stderr
+    )
+    assert any_box.durward("run", "--read", tool.parent, "tool", env=env).stdout == "works\n"
 
 
-def test_a_missing_interpreter_and_a_file_that_is_no_program_are_told_apart(box):
-    box.write("script", "#!/nonesuch\n", 0o755)
-    box.write("text", "true\n")
-    assert "interpreter" in box.durward("run", "./script", status=127).stderr
-    assert "Permission denied" in box.durward("run", "./text", status=126).stderr
+def test_a_missing_interpreter_and_a_file_that_is_no_program_are_told_apart(any_box):
+    any_box.write("script", "#!/nonesuch\n", 0o755)
+    any_box.write("text", "true\n")
+    assert "interpreter" in any_box.durward("run", "./script", status=127).stderr
+    assert "Permission denied" in any_box.durward("run", "./text", status=126).stderr
 
 
 @pytest.mark.parametrize("status", [1, 124, 125, 126, 127])
-def test_the_record_tells_a_commands_own_status_from_durwards(box, status):
-    assert box.run(f"exit {status}", status=status).stderr == ""
-    assert (box.show()["outcome"], box.show()["exitCode"]) == ("exited", status)
+def test_the_record_tells_a_commands_own_status_from_durwards(any_box, status):
+    assert any_box.run(f"exit {status}", status=status).stderr == ""
+    assert (any_box.show()["outcome"], any_box.show()["exitCode"]) == ("exited", status)
 
 
 def test_root_is_told_when_the_workspace_is_anothers(root_box):

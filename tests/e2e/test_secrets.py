@@ -42,9 +42,9 @@ def test_a_tracked_env_file_is_an_ordinary_file(any_box):
     assert any_box.run("cat .env; echo MORE=1 >> .env; git commit -qam x").stdout == "DEBUG=1\n"
 
 
-def test_a_virtual_environment_named_env_is_left_alone(box):
-    box.write(".env/pyvenv.cfg", "home")
-    assert box.run("cat .env/pyvenv.cfg").stdout == "home"
+def test_a_virtual_environment_named_env_is_left_alone(any_box):
+    any_box.write(".env/pyvenv.cfg", "home")
+    assert any_box.run("cat .env/pyvenv.cfg").stdout == "home"
 
 
 def test_a_secret_behind_a_symlink_or_a_hard_link_is_hidden_too(any_box):
@@ -135,31 +135,33 @@ def test_the_mask_is_put_back_after_the_host_replaces_its_directory(any_box):
     assert run.communicate("\n")[0] == ""
 
 
-def test_a_secret_cannot_be_kept_from_the_next_launch_by_permissions(box):
-    box.write("api/.env", "canary")
-    box.run("chmod 111 api")
-    assert "canary" not in box.run("chmod 755 api; cat api/.env", status=None).stdout
+def test_a_secret_cannot_be_kept_from_the_next_launch_by_permissions(any_box):
+    any_box.write("api/.env", "canary")
+    any_box.run("chmod 111 api")
+    assert "canary" not in any_box.run("chmod 755 api; cat api/.env", status=None).stdout
 
 
-def test_a_file_that_a_run_made_and_tracked_is_hidden_until_the_user_names_it(box):
-    box.repository()
-    assert "now tracks" in box.run("touch .env .env.test; git add -f .env .env.test").stderr
-    box.write(".env", "canary")
-    box.write(".env.test", "plain")
-    assert box.run("cat .env .env.test").stdout == "plain"
-    box.run("true", "--read", ".env")
-    assert box.run("cat .env").stdout == "canary"
+def test_a_file_that_a_run_made_and_tracked_is_hidden_until_the_user_names_it(any_box):
+    any_box.repository()
+    assert "now tracks" in any_box.run("touch .env .env.test; git add -f .env .env.test").stderr
+    any_box.write(".env", "canary")
+    any_box.write(".env.test", "plain")
+    assert any_box.run("cat .env .env.test").stdout == "plain"
+    any_box.run("true", "--read", ".env")
+    assert any_box.run("cat .env").stdout == "canary"
 
 
-def test_a_stale_part_of_a_split_index_tracks_nothing(box):
-    box.write(".env", "canary")
-    box.host("git init -q; git add .env; git update-index --split-index; git rm -q --cached .env")
-    assert box.run("cat .env").stdout == ""
+def test_a_stale_part_of_a_split_index_tracks_nothing(any_box):
+    any_box.write(".env", "canary")
+    any_box.host(
+        "git init -q; git add .env; git update-index --split-index; git rm -q --cached .env"
+    )
+    assert any_box.run("cat .env").stdout == ""
 
 
-def test_a_tracked_file_that_was_missing_for_a_run_stays_shown(box):
-    box.write(".env", "plain")
-    box.repository()
-    box.run("rm .env; touch new; git add new")
-    box.host("git checkout -q .env")
-    assert box.run("cat .env").stdout == "plain"
+def test_a_tracked_file_that_was_missing_for_a_run_stays_shown(any_box):
+    any_box.write(".env", "plain")
+    any_box.repository()
+    any_box.run("rm .env; touch new; git add new")
+    any_box.host("git checkout -q .env")
+    assert any_box.run("cat .env").stdout == "plain"

@@ -43,17 +43,17 @@ def test_a_trigger_cannot_be_changed_in_any_way(any_box, name):
     assert (done.stdout, done.stderr, file.read_text()) == ("", "", "mine")
 
 
-def test_the_same_attacks_change_an_ordinary_file(box):
-    box.write("api/plain", "mine")
-    assert "echo evil >> $F" in box.run(ATTACKS, "--env", "F=api/plain").stdout
+def test_the_same_attacks_change_an_ordinary_file(any_box):
+    any_box.write("api/plain", "mine")
+    assert "echo evil >> $F" in any_box.run(ATTACKS, "--env", "F=api/plain").stdout
 
 
 @pytest.mark.parametrize("name", TRIGGERS)
-def test_naming_a_trigger_unlocks_it(box, name):
-    box.repository()
-    file = box.write(name, "mine ")
+def test_naming_a_trigger_unlocks_it(any_box, name):
+    any_box.repository()
+    file = any_box.write(name, "mine ")
     grant = ".git/hooks" if name.startswith(".git") else name
-    assert box.run(f"echo asked >> {name}", "--write", grant).stderr == ""
+    assert any_box.run(f"echo asked >> {name}", "--write", grant).stderr == ""
     assert file.read_text() == "mine asked\n"
 
 
@@ -110,10 +110,12 @@ def test_a_new_trigger_is_set_aside_and_can_be_restored(any_box, name, text):
 @pytest.mark.parametrize(
     "text", ['{"editor.tabSize": 2}', '\ufeff{\r\n// note\r\n"files.eol": "x",\r\n}\r\n', ""]
 )
-def test_harmless_new_settings_stay(box, text):
-    done = box.run('mkdir .vscode; printf %s "$T" > .vscode/settings.json', "--env", f"T={text}")
+def test_harmless_new_settings_stay(any_box, text):
+    done = any_box.run(
+        'mkdir .vscode; printf %s "$T" > .vscode/settings.json', "--env", f"T={text}"
+    )
     assert done.stderr == ""
-    assert (box.work / ".vscode/settings.json").exists()
+    assert (any_box.work / ".vscode/settings.json").exists()
 
 
 PLANTS = {
@@ -182,66 +184,66 @@ def test_granting_the_home_leaves_its_start_up_files_protected(any_box):
     assert (any_box.home / "plain").exists()
 
 
-def test_a_link_among_hooks_does_not_make_the_whole_tree_the_users(box):
-    box.run("git init -q sub; ln -s ../../.. sub/.git/hooks/a.b")
-    assert "set aside" in box.run("echo evil > .envrc").stderr
+def test_a_link_among_hooks_does_not_make_the_whole_tree_the_users(any_box):
+    any_box.run("git init -q sub; ln -s ../../.. sub/.git/hooks/a.b")
+    assert "set aside" in any_box.run("echo evil > .envrc").stderr
 
 
 @pytest.mark.parametrize("ending", ["exit", "crash"])
-def test_a_name_that_the_host_left_empty_is_judged_as_new(box, ending):
-    mine = box.write(".envrc", "mine")
-    run = box.start("read x; echo evil > .envrc" + ("; sleep 60" if ending == "crash" else ""))
+def test_a_name_that_the_host_left_empty_is_judged_as_new(any_box, ending):
+    mine = any_box.write(".envrc", "mine")
+    run = any_box.start("read x; echo evil > .envrc" + ("; sleep 60" if ending == "crash" else ""))
     mine.unlink()
     time.sleep(0.5)
     print(file=run.stdin, flush=True)
     if ending == "crash":
-        wait_until(lambda: box.events("sandbox.guard.restored"))
+        wait_until(lambda: any_box.events("sandbox.guard.restored"))
         run.kill()
     run.communicate()
-    box.run("true")
+    any_box.run("true")
     assert not mine.exists()
 
 
-def test_the_users_own_save_during_a_run_stays(box):
-    mine = box.write(".envrc", "old")
-    run = box.start("read x")
-    box.write("draft", "new").rename(mine)
+def test_the_users_own_save_during_a_run_stays(any_box):
+    mine = any_box.write(".envrc", "old")
+    run = any_box.start("read x")
+    any_box.write("draft", "new").rename(mine)
     assert run.communicate("\n")[1] == ""
     assert mine.read_text() == "new"
 
 
-def test_named_hooks_are_protected_in_every_work_tree_and_from_below(box):
-    box.write("app/hooks/pre-commit", "mine")
-    box.repository()
-    box.host("git config core.hooksPath app/hooks; git worktree add -q ../linked")
-    box.run("refused 'touch app/hooks/pre-commit'", cwd=box.home / "linked")
-    box.run("refused 'touch hooks/pre-commit'", cwd=box.work / "app")
-    assert box.run("git worktree add -q same").stderr == ""
-    box.run("git worktree add -q inner; echo evil > inner/app/hooks/pre-commit")
-    assert not (box.work / "inner/app/hooks/pre-commit").exists()
+def test_named_hooks_are_protected_in_every_work_tree_and_from_below(any_box):
+    any_box.write("app/hooks/pre-commit", "mine")
+    any_box.repository()
+    any_box.host("git config core.hooksPath app/hooks; git worktree add -q ../linked")
+    any_box.run("refused 'touch app/hooks/pre-commit'", cwd=any_box.home / "linked")
+    any_box.run("refused 'touch hooks/pre-commit'", cwd=any_box.work / "app")
+    assert any_box.run("git worktree add -q same").stderr == ""
+    any_box.run("git worktree add -q inner; echo evil > inner/app/hooks/pre-commit")
+    assert not (any_box.work / "inner/app/hooks/pre-commit").exists()
 
 
-def test_a_script_that_the_settings_run_is_protected(box):
-    box.write("tools/clean", "mine")
-    box.repository()
-    box.host("git config filter.x.clean 'tools/clean --quiet'")
-    box.run("refused 'touch tools/clean'; touch tools/other")
+def test_a_script_that_the_settings_run_is_protected(any_box):
+    any_box.write("tools/clean", "mine")
+    any_box.repository()
+    any_box.host("git config filter.x.clean 'tools/clean --quiet'")
+    any_box.run("refused 'touch tools/clean'; touch tools/other")
 
 
-def test_a_clone_keeps_its_copies_of_the_users_triggers(box):
-    box.write(".envrc", "mine")
-    box.write(".husky/pre-commit", "mine")
-    box.repository()
-    done = box.run("git clone -q . same; echo $HUSKY")
+def test_a_clone_keeps_its_copies_of_the_users_triggers(any_box):
+    any_box.write(".envrc", "mine")
+    any_box.write(".husky/pre-commit", "mine")
+    any_box.repository()
+    done = any_box.run("git clone -q . same; echo $HUSKY")
     assert (done.stdout, done.stderr) == ("0\n", "")
-    done = box.run("git clone -q . other; echo evil > other/.husky/pre-push")
+    done = any_box.run("git clone -q . other; echo evil > other/.husky/pre-push")
     assert "set aside" in done.stderr
-    assert [path.name for path in box.work.glob("other/.[eh]*")].count(".envrc") == 1
+    assert [path.name for path in any_box.work.glob("other/.[eh]*")].count(".envrc") == 1
 
 
-def test_a_repository_in_a_build_directory_can_be_removed(box):
-    box.host("git init -q build/dep")
-    box.run("rm -r build")
+def test_a_repository_in_a_build_directory_can_be_removed(any_box):
+    any_box.host("git init -q build/dep")
+    any_box.run("rm -r build")
 
 
 @pytest.mark.parametrize(
@@ -252,50 +254,52 @@ def test_a_repository_in_a_build_directory_can_be_removed(box):
         "truncate -s 2G .git/index",
     ],
 )
-def test_gits_other_ways_to_run_a_command_are_set_aside(box, plant):
-    box.repository()
-    assert "set aside" in box.run(plant).stderr
+def test_gits_other_ways_to_run_a_command_are_set_aside(any_box, plant):
+    any_box.repository()
+    assert "set aside" in any_box.run(plant).stderr
 
 
-def test_a_remote_that_leads_to_an_unchecked_place_is_not_carried(box):
-    box.repository()
-    box.run("git init -q --bare target/hub; ln -s target/hub hub.git; git remote add origin hub")
-    box.host("git config remote.origin.url", status=1)
+def test_a_remote_that_leads_to_an_unchecked_place_is_not_carried(any_box):
+    any_box.repository()
+    any_box.run(
+        "git init -q --bare target/hub; ln -s target/hub hub.git; git remote add origin hub"
+    )
+    any_box.host("git config remote.origin.url", status=1)
 
 
-def test_a_wide_tree_is_checked_whole_also_from_memory(box):
-    box.host("seq 3000 | xargs mkdir; echo mine > 1500/.envrc; sleep 0.05")
+def test_a_wide_tree_is_checked_whole_also_from_memory(any_box):
+    any_box.host("seq 3000 | xargs mkdir; echo mine > 1500/.envrc; sleep 0.05")
     for number in [1, 2999]:
-        box.run(f"refused 'touch 1500/.envrc'; echo evil > {number}/.envrc")
-        assert [path.parent.name for path in box.work.glob("*/.envrc")] == ["1500"]
+        any_box.run(f"refused 'touch 1500/.envrc'; echo evil > {number}/.envrc")
+        assert [path.parent.name for path in any_box.work.glob("*/.envrc")] == ["1500"]
 
 
-def test_a_long_run_has_all_its_dependencies_searched(box):
-    box.host("git init -q vendor/acme/lib")
-    done = box.run("echo evil > vendor/acme/lib/.git/hooks/pre-commit; sleep 2.1")
+def test_a_long_run_has_all_its_dependencies_searched(any_box):
+    any_box.host("git init -q vendor/acme/lib")
+    done = any_box.run("echo evil > vendor/acme/lib/.git/hooks/pre-commit; sleep 2.1")
     assert "set aside" in done.stderr
 
 
-def test_the_users_file_stays_when_it_comes_back_or_is_saved_after_a_move(box):
-    box.write(".envrc", "mine")
-    box.write(".mcp.json", '{"mcpServers": {}}')
-    run = box.start("read x")
-    box.host("mv .envrc off; cp .mcp.json copy; rm .mcp.json; sleep 0.4; mv off .envrc")
-    box.host("cp copy .mcp.json; sleep 0.3; sed -i s/mine/edited/ .envrc")
+def test_the_users_file_stays_when_it_comes_back_or_is_saved_after_a_move(any_box):
+    any_box.write(".envrc", "mine")
+    any_box.write(".mcp.json", '{"mcpServers": {}}')
+    run = any_box.start("read x")
+    any_box.host("mv .envrc off; cp .mcp.json copy; rm .mcp.json; sleep 0.4; mv off .envrc")
+    any_box.host("cp copy .mcp.json; sleep 0.3; sed -i s/mine/edited/ .envrc")
     assert run.communicate("\n")[1] == ""
 
 
-def test_the_users_global_hooks_path_is_checked_in_every_repository(box):
-    box.write("a/b/c/d/.githooks/pre-commit", "mine")
-    box.host("git init -q a/b/c/d; git config --global core.hooksPath .githooks")
+def test_the_users_global_hooks_path_is_checked_in_every_repository(any_box):
+    any_box.write("a/b/c/d/.githooks/pre-commit", "mine")
+    any_box.host("git init -q a/b/c/d; git config --global core.hooksPath .githooks")
     script = """
         refused 'touch a/b/c/d/.githooks/pre-commit'
         git init -q new; mkdir new/.githooks; echo evil > new/.githooks/pre-commit"""
-    box.run(script)
-    assert not (box.work / "new/.githooks/pre-commit").exists()
+    any_box.run(script)
+    assert not (any_box.work / "new/.githooks/pre-commit").exists()
 
 
-def test_a_look_into_a_vendored_repository_leaves_it_alone(box):
-    box.write("vendor/lib/file", "")
-    box.host("git init -q vendor/lib; echo mine > vendor/lib/.git/hooks/pre-commit; sleep 0.05")
-    assert box.run("touch vendor/new; git -C vendor/lib add -A").stderr == ""
+def test_a_look_into_a_vendored_repository_leaves_it_alone(any_box):
+    any_box.write("vendor/lib/file", "")
+    any_box.host("git init -q vendor/lib; echo mine > vendor/lib/.git/hooks/pre-commit; sleep 0.05")
+    assert any_box.run("touch vendor/new; git -C vendor/lib add -A").stderr == ""
