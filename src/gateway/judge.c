@@ -96,5 +96,6 @@ void judge_fence(struct call *call)
 	add_fences(call, &call->action, &fences);
 	if (call->tool->traits & TOOL_EXPOSES)
 		add_fences(call, &read, &fences);
-	json_set(call->operation, "exclude", json_texts(&fences));
+	if (fences.count)
+		json_set(call->operation, "exclude", json_texts(&fences));
 }

@@ -365,7 +365,8 @@ void watch_turn(struct supervision *run)
 		ending_decide(run, OUTCOME_ABORTED, gate_failure(run->gate));
 		kill_all(run);
 	}
-	streams_tidy(&run->streams);
+	if (run->started)
+		streams_tidy(&run->streams);
 }
 
 void watch_begin(struct supervision *run)

@@ -135,7 +135,9 @@ def test_time_spent_paused_does_not_count(box):
     assert process.returncode == 0
 
 
-def test_over_its_memory_limit_the_command_dies_and_the_record_says_why(limited):
+@pytest.mark.parametrize("abi", ["", "2"], ids=["best", "abi2"])
+def test_over_its_memory_limit_the_command_dies_and_the_record_says_why(limited, abi):
+    limited.box.env["DURWARD_LANDLOCK_ABI"] = abi
     result = limited.run(f"exec {USE_100M}", "--memory", "48M", status=137)
     assert result.stdout == ""
     assert "--memory" in result.stderr

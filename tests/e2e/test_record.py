@@ -90,6 +90,7 @@ def test_the_chain_can_be_checked_from_the_json_alone(box):
     assert head == box.show()["headHash"]
     assert [event["type"] for event in events] == [
         "run.created",
+        "tool.allowed",
         "run.started",
         "sandbox.exec.started",
         "artifact.created",

@@ -46,13 +46,13 @@ def assert_refused_in_one_sentence(box, words, cause):
 @pytest.mark.parametrize(
     ("change", "flaw"),
     [
-        ("UPDATE events SET payload = '{}' WHERE rowid = 2", "event 2 (run.started) does not"),
+        ("UPDATE events SET payload = '{}' WHERE rowid = 2", "event 2 (tool.allowed) does not"),
         ("DELETE FROM events WHERE rowid = 3", "event 3 is missing"),
-        ("DELETE FROM events WHERE rowid = 6", "event 6 is missing"),
+        ("DELETE FROM events WHERE rowid = 7", "event 7 is missing"),
         (
             "UPDATE events SET seq = -seq WHERE rowid IN (2, 3);"
             "UPDATE events SET seq = 5 + seq WHERE seq < 0",
-            "event 2 (sandbox.exec.started) does not",
+            "event 2 (run.started) does not",
         ),
         ("UPDATE runs SET exit_code = 0 WHERE exit_code = 1", "its exitCode is not what"),
         ("UPDATE blobs SET data = 'passed' WHERE data = CAST('failed' AS BLOB)", "(stdout): its"),
