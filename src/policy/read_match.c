@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <string.h>
 
 #include "policy/host.h"
@@ -18,6 +19,8 @@ static const char *path_fault(const char *glob)
 		return "would not leave paths out; put them under `unless`";
 	if (*glob == '$' || (*glob == '~' && glob[1] != '/'))
 		return "is not expanded; a path in your home starts with ~/";
+	if (fnmatch("*{*,*}*", glob, 0) == 0)
+		return "is not expanded; write each path as an entry of a list";
 	return NULL;
 }
 
