@@ -69,7 +69,7 @@ static struct strings choices_of(struct arena *arena, const struct options *opti
 				 const struct flag *flag)
 {
 	if (flag == flag_of("tools"))
-		return policy_tool_names(arena, options->policy);
+		return policy_tool_names(arena, options->policy, CONTEXT_TOOL_CALL);
 	return strings_split(arena, flag->choices ?: "", ' ');
 }
 

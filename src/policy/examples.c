@@ -29,7 +29,7 @@ static int take_tool(const struct policy *policy, struct node example, struct ac
 		action->takes_trees = tool->takes_trees;
 		return 0;
 	}
-	struct strings names = policy_tool_names(example.arena, policy);
+	struct strings names = policy_tool_names(example.arena, policy, ~0U);
 
 	return node_refuse(named, action->tool, "a tool", &names, err);
 }

@@ -17,12 +17,14 @@ void policy_know_tools(struct policy *policy, struct known_tools tools)
 	policy->tools = tools;
 }
 
-struct strings policy_tool_names(struct arena *arena, const struct policy *policy)
+struct strings policy_tool_names(struct arena *arena, const struct policy *policy,
+				 unsigned contexts)
 {
 	struct strings names = { 0 };
 
 	list_each(tool, &policy->tools)
-		list_add(arena, &names, tool->name);
+		if (tool->contexts & contexts)
+			list_add(arena, &names, tool->name);
 	return names;
 }
 

@@ -29,7 +29,10 @@ struct known_tools {
 
 /* Rules and examples may name only these, so it comes before policy_add() and policy_try(). */
 void policy_know_tools(struct policy *policy, struct known_tools tools);
-struct strings policy_tool_names(struct arena *arena, const struct policy *policy);
+
+/* Of those that have one of the contexts. */
+struct strings policy_tool_names(struct arena *arena, const struct policy *policy,
+				 unsigned contexts);
 
 /*
  * Adds the policy at a JSON pointer of a document, which may then be released. A rule replaces a

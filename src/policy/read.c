@@ -69,17 +69,27 @@ static bool undoes(struct node unless, struct node match)
 	return true;
 }
 
+/* How an `allow` with this match would let through more than it seems to, or NULL. */
+static const char *overreach(const struct match *match)
+{
+	if (match->argv_has.count && !match->argv.count)
+		return "`argv-has` alone would allow any program that is given these words; name the program with `argv`";
+	if (match->paths.count && !match->tools.count && !match->contexts && !match->risks &&
+	    !match->argv.count)
+		return "`path` alone would also allow deleting there, and any program that starts there; add `tool` or `context`";
+	return NULL;
+}
+
 static int vet_rule(struct node node, const struct policy_rule *rule, struct error *err)
 {
 	struct nodes matches = node_entries(node_member(node, "match"));
 	struct nodes exceptions = node_entries(node_member(node, "unless"));
 
 	list_each(match, &matches) {
-		if (rule->decision == DECISION_ALLOW && json_get(match->value, "argv-has") &&
-		    !json_get(match->value, "argv"))
-			return fail_node(
-				*match, err,
-				"`argv-has` alone would allow any program that is given these words; name the program with `argv`");
+		const char *fault = overreach(&rule->match.items[match - matches.items]);
+
+		if (fault && rule->decision == DECISION_ALLOW)
+			return fail_node(*match, err, "%s", fault);
 		list_each(unless, &exceptions)
 			if (undoes(*unless, *match))
 				return fail_node(*unless, err,

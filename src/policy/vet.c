@@ -7,7 +7,7 @@
 
 static int vet_tool_names(const struct policy *policy, struct node node, struct error *err)
 {
-	struct strings names = policy_tool_names(node.arena, policy);
+	struct strings names = policy_tool_names(node.arena, policy, ~0U);
 	struct nodes entries = node_entries(node);
 
 	list_each(entry, &entries) {
