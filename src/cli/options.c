@@ -8,6 +8,32 @@
 #include "codec/schema.h"
 #include "manifest/role.h"
 #include "policy/node.h"
+#include "tools/registry.h"
+
+static struct known_tool know(struct arena *arena, const struct tool *tool)
+{
+	scoped(json) struct json_object *schema = schema_load(tool->schema);
+	const struct document document = { tool->name, schema };
+
+	return (struct known_tool){
+		.name = tool->name,
+		.contexts = tool->contexts,
+		.risk = tool->risk,
+		.arguments = node_keys(node_at(arena, &document, "/properties")),
+		.has_paths = tool->paths[0],
+		.takes_trees = tool->traits & TOOL_TAKES_TREE,
+	};
+}
+
+void options_know_tools(struct arena *arena, struct options *options)
+{
+	struct known_tools known = { 0 };
+
+	for (const struct tool *const *tool = tools; *tool; tool++)
+		list_add(arena, &known, know(arena, *tool));
+	list_add(arena, &known, (struct known_tool){ "launch", CONTEXT_EXEC_ARGV, RISK_HIGH });
+	policy_know_tools(options->policy, known);
+}
 
 int options_add_policies(struct arena *arena, const struct strings *files, struct options *options,
 			 struct error *err)
@@ -54,6 +80,8 @@ int options_read(struct arena *arena, const struct args *args, struct options *o
 	options->role_name = ROLE_DEFAULT;
 	options->notify = notify && *notify ? notify : NULL;
 	options->policy = policy_new(arena);
+	if (role || args_value(args, "policy"))
+		options_know_tools(arena, options);
 	if ((role && read_role(arena, role, options, err) < 0) ||
 	    read_flags(arena, args, options, err) < 0)
 		return -1;

@@ -11,6 +11,9 @@
 int options_read(struct arena *arena, const struct args *args, struct options *options,
 		 struct error *err);
 
+/* Tells the policy which tools there are. A plain launch is spared the parsing of their schemas. */
+void options_know_tools(struct arena *arena, struct options *options);
+
 /* Adds the rules in each file, after that. */
 int options_add_policies(struct arena *arena, const struct strings *files, struct options *options,
 			 struct error *err);

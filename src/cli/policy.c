@@ -19,6 +19,7 @@ static int read_rules(struct arena *arena, const struct args *args, struct optio
 		list_add(arena, &files, *file);
 	if (options_read(arena, args, options, err) < 0)
 		return -1;
+	options_know_tools(arena, options);
 	return options_add_policies(arena, &files, options, err);
 }
 

@@ -41,6 +41,7 @@ static int import(struct arena *arena, const struct args *args, struct error *er
 	scoped(store) struct store *store = NULL;
 	struct places places;
 
+	options_know_tools(arena, &options);
 	if (role_apply_file(arena, args->operands.items[0], &options, &document, err) < 0 ||
 	    refuse_built_in(options.role_name, err) < 0 || places_find(arena, &places, err) < 0 ||
 	    store_open(places.state, true, &store, err) < 0)

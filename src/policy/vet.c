@@ -75,8 +75,6 @@ int vet_match(const struct policy *policy, struct node node, const struct match 
 	struct strings arguments = { 0 };
 	bool any = false;
 
-	if (!policy->tools.count)
-		return 0;
 	if (vet_tool_names(policy, node_member(node, "tool"), err) < 0)
 		return -1;
 	if (reaches_further(policy, match))

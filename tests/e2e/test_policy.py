@@ -107,7 +107,7 @@ def test_examples_stay_true_in_observe_mode(box):
         ("[git, push]", "git push", 8, "argv"),
         ("[git, push]", "[git push]", 8, "one word an entry"),
         ("[git, push]", "[/usr/bin/git]", 8, "bare name"),
-        ("[git, push]", "[[git], []]", 8, "at least 1"),
+        ("[git, push]", "[[git], []]", 8, "must not be empty"),
         ("[git, push]", "[kill, -9]", 8, "string"),
         ("    examples:", "    unless: {}\n    examples:", 9, "this is empty"),
         ("    examples:", "    unless: {tool: run}\n    examples:", 9, "leaves nothing"),
