@@ -1,1 +1,15 @@
-shell_search = declare_dependency(sources: files('search.c'))
+shell_search = declare_dependency(
+  sources: files(
+    'crew.c',
+    'ignore.c',
+    'lines.c',
+    'matcher.c',
+    'needles.c',
+    'scan.c',
+    'search.c',
+    'sieve.c',
+    'tally.c',
+    'tree.c',
+    'wildcard.c',
+  ),
+)

@@ -1,0 +1,200 @@
+#include "shell/search/matcher.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/scoped.h"
+#include "base/text.h"
+#include "shell/search/lines.h"
+
+enum {
+	STEPS_MAX = 2000000, /* from one place in a line */
+	STACK_MAX = 8 << 20,
+	/* PCRE2 counts steps anew at each place, so a long line is given to it in slices. */
+	SLICE = 1024,
+	LINE_MS_MAX = 3000,
+};
+
+static pcre2_code *compile(const char *text, uint32_t options, struct error *err)
+{
+	pcre2_compile_context *context = must_have(pcre2_compile_context_create(NULL));
+	PCRE2_UCHAR message[256];
+	PCRE2_SIZE offset;
+	int fault;
+
+	pcre2_set_newline(context, PCRE2_NEWLINE_LF);
+	pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, options, &fault,
+					 &offset, context);
+	pcre2_compile_context_free(context);
+	if (code) {
+		pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+	} else {
+		pcre2_get_error_message(fault, message, sizeof(message));
+		error_set(err, ERR_INVALID, "the pattern is not a valid regex: %s, at offset %zu",
+			  message, offset);
+	}
+	return code;
+}
+
+static const char *regex_quote(struct arena *arena, const char *text)
+{
+	char *quoted = arena_alloc(arena, 2 * strlen(text) + 1);
+
+	for (char *end = quoted; *text; *end++ = *text++)
+		if (ispunct((unsigned char)*text))
+			*end++ = '\\';
+	return quoted;
+}
+
+int pattern_compile(const char *text, bool is_regex, bool ignores_case, struct pattern *out,
+		    struct error *err)
+{
+	const uint32_t options =
+		PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT;
+	scoped(arena) struct arena arena = { 0 };
+	const char *regex = is_regex ? text : regex_quote(&arena, text);
+
+	if (!is_regex && strchr(text, '\n'))
+		return fail(err, ERR_INVALID,
+			    "a match never spans lines: search for one line of the pattern");
+	if (!(out->code = compile(regex, options | (ignores_case ? PCRE2_CASELESS : 0), err)))
+		return -1;
+	struct strings needles = needles_of(&arena, regex, &ignores_case);
+
+	/* PCRE2's vector code finds a string faster than memmem() does, and in either case. */
+	list_each(needle, &needles)
+		out->needles[out->needle_count++] = must_have(
+			compile(*needle, PCRE2_LITERAL | (ignores_case ? PCRE2_CASELESS : 0), err));
+	return 0;
+}
+
+void release_pattern(struct pattern *pattern)
+{
+	pcre2_code_free(pattern->code);
+	array_each(needle, pattern->needles)
+		pcre2_code_free(*needle);
+}
+
+static void prepare(struct matcher *matcher)
+{
+	matcher->data = must_have(pcre2_match_data_create(1, NULL));
+	matcher->limits = must_have(pcre2_match_context_create(NULL));
+	pcre2_set_match_limit(matcher->limits, STEPS_MAX);
+	pcre2_set_heap_limit(matcher->limits, STACK_MAX / 1024);
+}
+
+void release_matcher(struct matcher *matcher)
+{
+	pcre2_match_data_free(matcher->data);
+	pcre2_match_context_free(matcher->limits);
+	pcre2_jit_stack_free(matcher->stack);
+	release_buf(&matcher->mended);
+}
+
+static size_t match_start(const struct matcher *matcher)
+{
+	return pcre2_get_ovector_pointer(matcher->data)[0];
+}
+
+/* Where the nearest needle is, or the text's size. */
+static size_t next_needle(struct matcher *matcher, struct span text, size_t from)
+{
+	size_t nearest = text.size;
+
+	for (size_t i = 0; i < matcher->pattern->needle_count; i++) {
+		size_t *at = &matcher->needle_at[i];
+
+		if (!from || *at < from) {
+			int found = pcre2_match(matcher->pattern->needles[i], (PCRE2_SPTR)text.data,
+						text.size, from, 0, matcher->data, NULL);
+
+			*at = found < 0 ? text.size : match_start(matcher);
+		}
+		nearest = MIN(nearest, *at);
+	}
+	return nearest;
+}
+
+/* The line as UTF-8 of the same size: a malformed byte becomes a character that `.` matches. */
+static struct span mend(struct matcher *matcher, struct span line)
+{
+	unsigned code;
+
+	buf_cut(&matcher->mended, 0);
+	for (size_t at = 0, size; (at = ascii_end(line, at)) < line.size; at += size ?: 1) {
+		if ((size = utf8_next(span_from(line, at), &code)))
+			continue;
+		if (!matcher->mended.size)
+			buf_add(&matcher->mended, line.data, line.size);
+		matcher->mended.data[at] = '\x1a';
+	}
+	return matcher->mended.size ? buf_span(&matcher->mended) : line;
+}
+
+static int match_slice(struct matcher *matcher, struct span line, size_t start, uint32_t options)
+{
+	int found = pcre2_match(matcher->pattern->code, (PCRE2_SPTR)line.data, line.size, start,
+				options | PCRE2_NO_UTF_CHECK, matcher->data, matcher->limits);
+
+	if (found != PCRE2_ERROR_JIT_STACKLIMIT || matcher->stack)
+		return found;
+	matcher->stack = must_have(pcre2_jit_stack_create(STACK_MAX, STACK_MAX, NULL));
+	pcre2_jit_stack_assign(matcher->limits, NULL, matcher->stack);
+	return match_slice(matcher, line, start, options);
+}
+
+static enum match match_line(struct matcher *matcher, struct span line, uint32_t options)
+{
+	int64_t deadline = 0;
+
+	for (size_t start = 0, end;; start = end) {
+		for (end = MIN(start + SLICE, line.size);
+		     end < line.size && (line.data[end] & 0xc0) == 0x80;)
+			end++;
+		pcre2_set_offset_limit(matcher->limits, end);
+		int found = match_slice(matcher, line, start, options);
+
+		if (found != PCRE2_ERROR_NOMATCH)
+			return found < 0 ? MATCH_GAVE_UP : MATCH_FOUND;
+		if (matcher->is_stopped(matcher->context))
+			return MATCH_GAVE_UP;
+		if (end == line.size)
+			return MATCH_NONE;
+		deadline = deadline ?: clock_steady_ms() + LINE_MS_MAX;
+		if (clock_steady_ms() > deadline)
+			return MATCH_GAVE_UP;
+	}
+}
+
+enum match matcher_next(struct matcher *matcher, const struct haystack *haystack, size_t from,
+			struct hit *out)
+{
+	struct span text = haystack->text;
+
+	if (!matcher->data)
+		prepare(matcher);
+	for (struct span rest; from < text.size; from = text.size - rest.size) {
+		if (matcher->pattern->needle_count) {
+			size_t needle = next_needle(matcher, text, from);
+
+			if (needle == text.size)
+				break;
+			from += line_start(span_from(text, from), needle - from);
+		}
+		rest = span_from(text, from);
+		struct span line = mend(matcher, line_take(&rest));
+		enum match match =
+			match_line(matcher, line,
+				   (!from && haystack->lacks_start ? PCRE2_NOTBOL : 0) |
+					   (!rest.size && haystack->lacks_end ? PCRE2_NOTEOL : 0));
+
+		if (match != MATCH_NONE) {
+			*out = (struct hit){ from,
+					     match == MATCH_FOUND ? match_start(matcher) : 0 };
+			return match;
+		}
+	}
+	return MATCH_NONE;
+}
