@@ -59,11 +59,12 @@ static void print_sheet(struct store *store, const struct approval *approval, bo
 
 static void print_line(struct arena *arena, const struct approval *approval)
 {
-	const char *summary = question_stored(arena, approval).summary ?: "";
+	const char *summary = approval_gist(arena, approval);
 	int room = page_width() - (int)strlen(approval->id) - STATE_WIDTH - AGE_WIDTH - 6;
 
 	page_cell(TONE_PLAIN, approval->id, 0);
-	page_cell(is_pending(approval) ? TONE_WARNING : TONE_PLAIN, approval->status, STATE_WIDTH);
+	page_cell(is_pending(approval) ? TONE_WARNING : TONE_PLAIN, approval_outcome(approval),
+		  STATE_WIDTH);
 	page_cell(TONE_PLAIN, story_ago(arena, approval->created_at), AGE_WIDTH);
 	puts(page_fit(arena, span_of(summary), MAX(room, SUMMARY_WIDTH_LEAST)));
 }

@@ -134,7 +134,7 @@ static void print_waits(const struct dossier *dossier)
 		run->pending_approvals + run->pending_inputs - (int64_t)dossier->pending.count;
 
 	list_each(approval, &dossier->pending) {
-		const char *summary = question_stored(arena, approval).summary ?: "";
+		const char *summary = approval_gist(arena, approval);
 		bool is_input = approval_wants_text(approval->kind);
 
 		print_name("Waiting for");

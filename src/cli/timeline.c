@@ -85,21 +85,22 @@ static void tell_failure(struct telling *telling)
 	tell(telling, ": ", "message");
 }
 
-static void tell_question(struct telling *telling)
+static void tell_approval(struct telling *telling)
 {
+	struct arena *arena = telling->arena;
+	struct approval approval = { 0 };
+
+	table_assign(arena, &approval_table, &approval, telling->payload);
+	if (!approval.kind || !approval.status || !approval.payload)
+		return;
 	tell(telling, "", "id");
+	if (approval_state(&approval) != APPROVAL_PENDING) {
+		buf_printf(&telling->words, " %s", story_resolution(arena, &approval));
+		return;
+	}
 	tell_from(telling, telling->payload, ", ", "risk", " risk");
-	tell_from(telling, json_get(telling->payload, "payload"), ": ", "summary", "");
-}
-
-static void tell_answer(struct telling *telling)
-{
-	struct approval approval = { .kind = "", .status = "" };
-
-	table_assign(telling->arena, &approval_table, &approval, telling->payload);
-	tell(telling, "", "id");
-	if (approval.kind && approval.status)
-		buf_printf(&telling->words, " %s", story_resolution(telling->arena, &approval));
+	buf_printf(&telling->words, ": %s",
+		   page_fit(arena, span_of(approval_gist(arena, &approval)), QUOTE_COLUMNS_MAX));
 }
 
 static void tell_program(struct telling *telling)
@@ -160,8 +161,8 @@ static const struct teller {
 	{ "tool.started", tell_request },
 	{ "tool.succeeded", tell_success },
 	{ "tool.failed", tell_failure, TONE_BAD },
-	{ EVENT_REQUESTED, tell_question, TONE_WARNING },
-	{ EVENT_RESOLVED, tell_answer, TONE_STRONG },
+	{ EVENT_REQUESTED, tell_approval, TONE_WARNING },
+	{ EVENT_RESOLVED, tell_approval, TONE_STRONG },
 	{ "sandbox.exec.started", tell_program },
 	{ "sandbox.exec.finished", tell_end },
 	{ "sandbox.exec.denied", tell_denial, TONE_BAD },

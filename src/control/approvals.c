@@ -37,6 +37,13 @@ bool approval_wants_text(const char *kind)
 	return strcmp(kind, APPROVAL_INPUT) == 0;
 }
 
+const char *approval_gist(struct arena *arena, const struct approval *approval)
+{
+	struct question question = question_stored(arena, approval);
+
+	return (approval_wants_text(approval->kind) ? question.detail : question.summary) ?: "";
+}
+
 const char *approval_outcome(const struct approval *approval)
 {
 	bool agreed = approval_state(approval) == APPROVAL_APPROVED;

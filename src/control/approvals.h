@@ -34,6 +34,9 @@ const char *approval_state_name(enum approval_state state);
 /* A name that is no state reads as rejected. */
 enum approval_state approval_state(const struct approval *approval);
 
+/* What a list says of it: the question itself, or the action to approve. Masked, and untrusted. */
+const char *approval_gist(struct arena *arena, const struct approval *approval);
+
 /* Its status, but "answered" for an input request that was. */
 const char *approval_outcome(const struct approval *approval);
 

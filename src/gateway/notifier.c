@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "control/question.h"
+#include "control/approvals.h"
 
 enum {
 	SUMMARY_MAX = 1024
@@ -15,7 +15,7 @@ enum {
 
 static char **make_environment(struct arena *arena, const struct approval *approval)
 {
-	const char *summary = question_stored(arena, approval).summary ?: "";
+	const char *summary = approval_gist(arena, approval);
 	size_t size = strnlen(summary, SUMMARY_MAX);
 	const char *const ours[] = {
 		arena_printf(arena, "DURWARD_APPROVAL=%s", approval->id),
