@@ -29,9 +29,11 @@ static const struct rule git_settings = { "git-identity", "your identity for git
 static int make_dir(const char *path, struct error *err)
 {
 	scoped(fd) int dir = dir_ensure(AT_FDCWD, path);
-
+	struct stat st;
 	/* A command may have taken away the permissions of its own HOME. */
-	if (dir < 0 && (errno != EACCES || chmod(path, 0700) < 0))
+	bool is_locked = dir < 0 ? errno == EACCES : fstat(dir, &st) == 0 && ~st.st_mode & S_IRWXU;
+
+	if (is_locked ? chmod(path, 0700) < 0 : dir < 0)
 		return fail_errno(err, "cannot make %s", path);
 	return 0;
 }

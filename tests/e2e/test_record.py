@@ -207,7 +207,7 @@ def test_show_gives_the_resources_that_the_command_used(box):
 def test_follow_prints_each_event_as_it_happens_and_ends_with_the_run(box):
     run = box.start("read line")
     follower = box.spawn([box.program, "events", "last", "--follow", "--json"])
-    seen = [json.loads(follower.stdout.readline()) for _ in range(3)]
+    seen = [json.loads(follower.stdout.readline()) for _ in range(4)]
     box.durward("pause", "last")
     seen += [json.loads(follower.stdout.readline()) for _ in range(2)]
     assert seen[-1]["type"] == "run.paused"
@@ -299,7 +299,7 @@ def test_fifty_runs_at_once_lose_no_event(box):
     for run in listed:
         assert box.durward("artifacts", run["id"], "stdout").stdout == run["command"][-1] + "\n"
     assert box.json("verify") == [
-        {"ok": True, "runs": 50, "events": 50 * 6, "artifacts": 50, "flaws": []}
+        {"ok": True, "runs": 50, "events": 50 * 7, "artifacts": 50, "flaws": []}
     ]
 
 

@@ -64,7 +64,7 @@ def test_verify_names_what_was_changed_and_passes_the_other_runs(box, change, fl
     box.run("printf failed; false", status=1)
     victim = box.show()["id"]
     box.run("true")
-    assert box.durward("verify").stdout == "Verified 2 runs, with 11 events and 1 artifact.\n"
+    assert box.durward("verify").stdout == "Verified 2 runs, with 13 events and 1 artifact.\n"
     sql(box, UNGUARD + change)
     (verdict,) = box.json("verify", status=1)
     (found,) = verdict["flaws"]
