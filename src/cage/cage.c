@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/pidfd.h>
-#include <sys/socket.h>
 
 #include "base/processors.h"
 #include "base/scoped.h"
@@ -16,8 +15,8 @@ int cage_launch(const struct launch *launch, struct cage *out, struct error *err
 	struct identity outside;
 	cpu_set_t processors, others;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
-		return fail_errno(err, "cannot make a socket pair");
+	if (channel_open(channel, err) < 0)
+		return -1;
 	out->channel = channel[0];
 	scoped(fd) int inner_channel = channel[1];
 	if (pipe2(starter, O_CLOEXEC) < 0)

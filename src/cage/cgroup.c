@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <linux/sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -186,13 +187,21 @@ static int set_limits(struct arena *arena, const struct cgroup *cgroup, struct e
 	return 0;
 }
 
+static int open_task_limit(struct cgroup *cgroup, struct error *err)
+{
+	if (!cgroup->private->limits[PIDS])
+		return 0;
+	cgroup->task_limit = open_beneath(dir_of(cgroup, PIDS), "pids.max", O_WRONLY);
+	return cgroup->task_limit < 0 ? fail_errno(err, "cannot open the cgroup's pids.max") : 0;
+}
+
 int cgroup_create(struct arena *arena, const char *root, const char *name,
 		  const struct cgroup_limits *limits, struct cgroup *out, struct error *err)
 {
 	struct cgroup_private *private = arena_alloc(arena, sizeof(*private));
 	struct strings controllers = { 0 };
 
-	*out = (struct cgroup){ .entry = { -1, -1, -1 }, .private = private };
+	*out = (struct cgroup){ .entry = { -1, -1, -1 }, .task_limit = -1, .private = private };
 	private->limits[PIDS] = limits->pids;
 	private->limits[MEMORY] = limits->memory;
 	private->limits[CPU] = limits->millicpus * QUOTA_US_PER_MILLICPU;
@@ -204,7 +213,7 @@ int cgroup_create(struct arena *arena, const char *root, const char *name,
 
 	if (make(arena, root, name, &controllers, out, err) < 0)
 		explain(root, err);
-	else if (set_limits(arena, out, err) == 0)
+	else if (set_limits(arena, out, err) == 0 && open_task_limit(out, err) == 0)
 		return 0;
 	release_cgroup(out);
 	return -1;
@@ -214,24 +223,31 @@ int cgroup_create(struct arena *arena, const char *root, const char *name,
  * Moving a process waits for an RCU grace period, which is longer than a whole launch. Two ways in
  * do not: being born there, on v2, and a thread moving itself, on v1.
  */
-static pid_t fork_v2(const struct cgroup *cgroup)
+pid_t cgroup_clone(const struct cgroup *cgroup, unsigned kinds)
 {
 	struct clone_args args = {
-		.flags = CLONE_INTO_CGROUP,
+		.flags = CLONE_INTO_CGROUP | kinds,
 		.exit_signal = SIGCHLD,
 		.cgroup = (unsigned)cgroup->entry[0],
 	};
 
-	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	if (cgroup->version == 2)
+		return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	return (pid_t)syscall(SYS_clone, kinds | SIGCHLD, NULL, NULL, 0, 0);
 }
 
-/* Returns 0 or an errno. */
-static int enter_v1(const struct cgroup *cgroup)
+int cgroup_join(const struct cgroup *cgroup)
 {
 	array_each(tasks, cgroup->entry)
-		if (*tasks >= 0 && write_all(*tasks, span_of("0")) < 0)
-			return errno;
+		if (cgroup->version == 1 && *tasks >= 0 && write_all(*tasks, span_of("0")) < 0)
+			return -1;
 	return 0;
+}
+
+void cgroup_exempt_tasks(const struct cgroup *cgroup, int count)
+{
+	if (cgroup->version && cgroup->task_limit >= 0)
+		dprintf(cgroup->task_limit, "%" PRId64, cgroup->private->limits[PIDS] + count);
 }
 
 static pid_t fork_v1(const struct cgroup *cgroup)
@@ -247,7 +263,7 @@ static pid_t fork_v1(const struct cgroup *cgroup)
 	if (child < 0)
 		return -1;
 	if (child == 0) {
-		errnum = enter_v1(cgroup);
+		errnum = cgroup_join(cgroup) < 0 ? errno : 0;
 		if (write(writer, &errnum, sizeof(errnum)) < 0 || errnum)
 			_exit(EXIT_FAILURE);
 		return 0;
@@ -267,7 +283,7 @@ pid_t cgroup_fork(const struct cgroup *cgroup, struct error *err)
 
 		return child < 0 ? fail_errno(err, "cannot start the command") : child;
 	}
-	pid_t child = cgroup->version == 1 ? fork_v1(cgroup) : fork_v2(cgroup);
+	pid_t child = cgroup->version == 1 ? fork_v1(cgroup) : cgroup_clone(cgroup, 0);
 	if (child < 0 && errno == EACCES)
 		return fail(err, ERR_REFUSED,
 			    "cannot start the command in its cgroup: durward must itself be "
@@ -311,6 +327,7 @@ void release_cgroup(struct cgroup *cgroup)
 {
 	if (!cgroup->version)
 		return;
+	release_fd(&cgroup->task_limit);
 	array_each(entry, cgroup->entry)
 		release_fd(entry);
 	array_each(node, cgroup->private->nodes) {

@@ -18,8 +18,9 @@ struct cgroup_limits {
 };
 
 struct cgroup {
-	int version;  /* 1 or 2; 0 when zeroed, and then every call below is a no-op */
-	int entry[3]; /* all that cgroup_fork() needs open; -1 where unused */
+	int version;	/* 1 or 2; 0 when zeroed, and then every call below is a no-op */
+	int entry[3];	/* all that cgroup_fork() needs open; -1 where unused */
+	int task_limit; /* the file that cgroup_exempt_tasks() needs open; or -1 */
 	struct cgroup_private *private;
 };
 
@@ -49,6 +50,17 @@ void cgroup_reexec_in_scope(struct arena *arena);
  * If the child cannot be put there, no child is left and the parent gets -1.
  */
 pid_t cgroup_fork(const struct cgroup *cgroup, struct error *err);
+
+/*
+ * The same in two halves, for a parent that must not wait for a child that the limits may slow.
+ * The child starts in new namespaces of those CLONE_NEW kinds, and calls the second. Both set
+ * errno.
+ */
+pid_t cgroup_clone(const struct cgroup *cgroup, unsigned kinds);
+int cgroup_join(const struct cgroup *cgroup);
+
+/* That many of its tasks are durward's own, and are not to count against the limit. */
+void cgroup_exempt_tasks(const struct cgroup *cgroup, int count);
 
 struct cgroup_usage cgroup_measure(const struct cgroup *cgroup);
 

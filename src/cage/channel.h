@@ -1,10 +1,12 @@
 /*
  * What a supervisor and its cage say to each other, over a socket pair. Both ends are durward's
- * own code: the command loses the socket when it is executed.
+ * own code: the command loses the socket when it is executed. The capability shell talks to its
+ * spawner and its keepers in the same words.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -17,6 +19,10 @@ enum message_type {
 	ORDER_FREEZE,
 	ORDER_THAW,
 
+	/* From the shell. */
+	ORDER_KEEPER, /* see spawner.h */
+	ORDER_RUN,    /* see keeper.h */
+
 	/* From the cage. */
 	REPORT_READY,  /* the command is locked down; comes with the terminal's master, if any */
 	REPORT_FAILED, /* error: the cage could not be built or kept up, and is ending */
@@ -27,6 +33,10 @@ enum message_type {
 	REPORT_REMADE,	 /* the same, on a file that the command may have made */
 	REPORT_STALE,	 /* number: the mount whose file the host replaced */
 	REPORT_EXITED, /* number: the wait status; usage. Nothing in the cage is alive but pid 1 */
+
+	/* From a keeper. */
+	REPORT_STARTED,
+	REPORT_RETIRED, /* it has started nothing since its last report, and is ending */
 };
 
 struct usage {
@@ -41,6 +51,15 @@ struct message {
 	struct error error;
 };
 
+struct passed_fds {
+	size_t count;
+	int fds[4];
+};
+
+void release_passed_fds(struct passed_fds *passed);
+
+int channel_open(int ends[2], struct error *err);
+
 /* fd is a descriptor to pass along, or -1. Blocks while the other end is behind. */
 int channel_send(int channel, const struct message *message, int fd);
 
@@ -49,3 +68,7 @@ int channel_tell(int channel, enum message_type type, int number);
 
 /* Blocks. Returns false once the other end is gone. *fd is what came along, or -1. */
 bool channel_receive(int channel, struct message *message, int *fd);
+
+/* The same two, for several descriptors. */
+int channel_send_fds(int channel, const struct message *message, const struct passed_fds *passed);
+bool channel_receive_fds(int channel, struct message *message, struct passed_fds *passed);

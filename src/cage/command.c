@@ -123,8 +123,8 @@ static int prepare(const struct command_setup *setup, struct error *err)
 		return fail_errno(err, "cannot restore the limit on open files");
 	if (take_foreground(setup) < 0 || take_streams(setup) < 0)
 		return fail_errno(err, "cannot connect the command's standard streams");
-	if (lockdown(plan->task_limit, &setup->landlock,
-		     setup->launch->shell.size ? FILTER_SHELL : FILTER_COMMAND, err) < 0)
+	if (lockdown(setup->launch->shell.size ? LOCKDOWN_SHELL : LOCKDOWN_COMMAND,
+		     plan->task_limit, &setup->landlock, err) < 0)
 		return -1;
 	if (chdir(plan->cwd) < 0)
 		return fail_errno(err, "cannot enter %s", plan->cwd);

@@ -258,6 +258,15 @@ int guards_install(struct arena *arena, struct guards *guards, struct error *err
 	return 0;
 }
 
+int guards_renew(struct guards *guards, struct error *err)
+{
+	for (size_t i = 0; i < guards->plan->guards.count; i++)
+		if (path_within("/proc", guards->plan->guards.items[i].path) &&
+		    guards_restore(guards, i, err) < 0)
+			return -1;
+	return 0;
+}
+
 int guards_check(struct guards *guards, struct error *err)
 {
 	int bare = renew_watches(guards, err);

@@ -26,6 +26,9 @@ int guards_prepare(struct arena *arena, const struct plan *plan, int root, struc
 /* After mounts_enter(). From here on, SIGIO says that a guard may have come off. */
 int guards_install(struct arena *arena, struct guards *guards, struct error *err);
 
+/* After mounts_renew(): puts the guards on the new /proc. */
+int guards_renew(struct guards *guards, struct error *err);
+
 /* Returns 1 if some guard has come off, 0 if none has, or -1. */
 int guards_check(struct guards *guards, struct error *err);
 

@@ -14,6 +14,7 @@
 #include "cage/guards.h"
 #include "cage/handover.h"
 #include "cage/mounts.h"
+#include "cage/spawner.h"
 
 struct init {
 	struct arena arena;
@@ -21,6 +22,7 @@ struct init {
 	struct command_setup setup;
 	struct guards guards;
 	struct freezer freezer;
+	struct spawner spawner;
 	const cpu_set_t *processors; /* the caller's, or NULL if pid 1 has them still */
 	int signals;
 	pid_t command;
@@ -38,12 +40,14 @@ static int close_other_fds(const struct command_setup *setup, const struct cgrou
 {
 	const int *streams = setup->launch->streams;
 	int kept[] = {
-		setup->channel, setup->starter, streams[0], streams[1], streams[2], -1, -1, -1
+		setup->channel, setup->starter, streams[0], streams[1], streams[2], -1, -1, -1, -1
 	};
 	unsigned next = STDERR_FILENO + 1;
 
-	if (cgroup->version)
-		memcpy(kept + 5, cgroup->entry, sizeof(cgroup->entry));
+	if (cgroup->version) {
+		kept[5] = cgroup->task_limit;
+		memcpy(kept + 6, cgroup->entry, sizeof(cgroup->entry));
+	}
 	qsort(kept, ARRAY_SIZE(kept), sizeof(*kept), compare_fds);
 	array_each(fd, kept) {
 		if (*fd <= STDERR_FILENO)
@@ -92,7 +96,8 @@ static int begin_root(struct init *init, struct error *err)
 
 	/* The plan first, since planning may have made the host mount something on demand. */
 	if (receive_plan(init, err) < 0 || namespaces_part_mounts(err) < 0 ||
-	    landlock_create(init->plan.landlock_abi, landlock, err) < 0 ||
+	    landlock_create(init->plan.landlock_abi, init->setup.launch->spawns, landlock, err) <
+		    0 ||
 	    command_reopen_input(&init->setup, err) < 0)
 		return -1;
 	scoped(fd) int root = mounts_new_root(err);
@@ -116,6 +121,21 @@ static int finish_root(struct init *init, int root, struct error *err)
 	return guards_install(&init->arena, &init->guards, err);
 }
 
+static int open_spawner(struct init *init, struct error *err)
+{
+	struct command_setup *setup = &init->setup;
+	const struct launch *launch = setup->launch;
+
+	if (!launch->spawns)
+		return 0;
+	struct keeper_setup keepers = { &init->plan,	   launch->cgroup, &setup->landlock,
+					&init->guards,	   setup->umask,   launch->signal_mask,
+					launch->file_limit };
+
+	setup->spawner = spawner_open(&init->spawner, &keepers, err);
+	return setup->spawner;
+}
+
 static int build(struct init *init, const struct identity *outside, struct error *err)
 {
 	struct command_setup *setup = &init->setup;
@@ -134,7 +154,8 @@ static int build(struct init *init, const struct identity *outside, struct error
 	setup->umask = umask(0);
 
 	scoped(fd) int root = begin_root(init, err);
-	if (root < 0 || finish_root(init, root, err) < 0 || command_open_terminal(setup, err) < 0)
+	if (root < 0 || finish_root(init, root, err) < 0 || command_open_terminal(setup, err) < 0 ||
+	    open_spawner(init, err) < 0)
 		return -1;
 
 	/* Not vfork(), which is quicker: the guards need keeping while the command waits to start.
@@ -165,9 +186,12 @@ static int keep_guards(struct init *init, struct error *err)
 		if (result >= 0)
 			freezer_release(&init->freezer);
 	}
-	for (size_t i = 0; i < plan->mounts.count; i++)
-		if (guards_grant_went_stale(&init->guards, i))
-			channel_tell(channel, REPORT_STALE, (int)i);
+	for (size_t i = 0; i < plan->mounts.count; i++) {
+		if (!guards_grant_went_stale(&init->guards, i))
+			continue;
+		spawner_retire_keepers(&init->spawner);
+		channel_tell(channel, REPORT_STALE, (int)i);
+	}
 	return result < 0 ? -1 : 0;
 }
 
@@ -189,6 +213,8 @@ static void reap(struct init *init)
 		return;
 	for (pid_t pid;
 	     !init->ended && (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+		if (!WIFSTOPPED(status))
+			spawner_forget(&init->spawner, pid);
 		if (pid != init->command)
 			continue;
 		if (WIFSTOPPED(status)) {
@@ -238,9 +264,12 @@ static int obey(struct init *init, struct error *err)
 
 static int serve(struct init *init, struct error *err)
 {
-	struct pollfd sources[] = { { init->signals, POLLIN }, { init->setup.channel, POLLIN } };
-
 	while (!init->ended) {
+		/* A keeper that was born during a freeze would not be held. */
+		struct pollfd sources[] = { { init->signals, POLLIN },
+					    { init->setup.channel, POLLIN },
+					    { init->freezer.holds ? -1 : init->spawner.channel,
+					      POLLIN } };
 		struct signalfd_siginfo info = { 0 };
 
 		if (TEMP_FAILURE_RETRY(poll(sources, ARRAY_SIZE(sources), -1)) < 0 ||
@@ -250,6 +279,8 @@ static int serve(struct init *init, struct error *err)
 			reap(init);
 		if (info.ssi_signo == SIGIO && keep_guards(init, err) < 0)
 			return -1;
+		if (sources[2].revents)
+			spawner_serve(&init->spawner);
 		if (sources[1].revents && obey(init, err) < 0)
 			return -1;
 	}
@@ -287,6 +318,7 @@ void init_main(const struct launch *launch, const struct identity *outside,
 	       const cpu_set_t *processors, int channel, int starter)
 {
 	struct init init = { .setup = command_setup(launch, channel, starter),
+			     .spawner.channel = -1,
 			     .processors = processors };
 	struct message report = { REPORT_FAILED };
 

@@ -1,7 +1,8 @@
 /*
- * The cage's pid 1. It builds the cage, starts the command, reaps, and carries out orders. It keeps
- * the namespace's capabilities and stays outside Landlock, so nothing inside may reach it: it is
- * not dumpable, and it handles no signal that a process could use against it.
+ * The cage's pid 1. It builds the cage, starts the command, reaps, carries out orders, and is the
+ * shell's spawner. It keeps the namespace's capabilities and stays outside Landlock, so nothing
+ * inside may reach it: it is not dumpable, and it handles no signal that a process could use
+ * against it.
  */
 #pragma once
 

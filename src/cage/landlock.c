@@ -78,12 +78,12 @@ int landlock_find_abi(int *abi, struct error *err)
 	return 0;
 }
 
-int landlock_create(int abi, struct landlock *out, struct error *err)
+int landlock_create(int abi, bool shares_sockets, struct landlock *out, struct error *err)
 {
 	struct ruleset_attr attr = { .handled_access_fs = rights_up_to(abi, NEVER, true) };
 
 	if (abi >= LANDLOCK_ABI_SCOPES)
-		attr.scoped = SCOPE_ABSTRACT_UNIX_SOCKET | SCOPE_SIGNAL;
+		attr.scoped = SCOPE_SIGNAL | (shares_sockets ? 0 : SCOPE_ABSTRACT_UNIX_SOCKET);
 	out->abi = abi;
 	out->ruleset = (int)syscall(SYS_landlock_create_ruleset, &attr, sizeof(attr), 0);
 	return out->ruleset < 0 ? fail_errno(err, "cannot make a Landlock ruleset") : 0;

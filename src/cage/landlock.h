@@ -28,7 +28,11 @@ struct landlock {
 /* The kernel's ABI, or the lower one that DURWARD_LANDLOCK_ABI names. */
 int landlock_find_abi(int *abi, struct error *err);
 
-int landlock_create(int abi, struct landlock *out, struct error *err);
+/*
+ * Each process that enforces a ruleset has a domain of its own. If they are to reach each other's
+ * abstract sockets, only the network namespace keeps them from the host's.
+ */
+int landlock_create(int abi, bool shares_sockets, struct landlock *out, struct error *err);
 
 /* Grants access to what fd refers to, and all below it. */
 int landlock_allow(const struct landlock *landlock, int fd, enum landlock_grant grant,

@@ -4,8 +4,13 @@
 #include <stdint.h>
 
 #include "cage/landlock.h"
-#include "cage/seccomp.h"
+
+enum lockdown_kind {
+	LOCKDOWN_COMMAND,
+	LOCKDOWN_SHELL,
+	LOCKDOWN_KEEPER, /* what it executes is locked down as a command, and cannot touch it */
+};
 
 /* task_limit is as in struct plan. */
-int lockdown(int64_t task_limit, const struct landlock *landlock, enum seccomp_filter filter,
+int lockdown(enum lockdown_kind kind, int64_t task_limit, const struct landlock *landlock,
 	     struct error *err);

@@ -7,19 +7,24 @@
 #include "base/file.h"
 #include "base/path.h"
 
+static int change_tree(int tree, const char *path, struct mount_attr change)
+{
+	return mount_setattr(tree, path, AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change));
+}
+
 int mount_restrict(int tree, unsigned attributes)
 {
-	struct mount_attr attr = { .attr_set = attributes };
-
-	return mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr));
+	return change_tree(tree, "", (struct mount_attr){ .attr_set = attributes });
 }
 
 int mount_copy(int fd, unsigned attributes)
 {
+	/* A copy of a shared mount would get whatever is mounted on the original, and give back. */
+	struct mount_attr change = { .attr_set = attributes, .propagation = MS_PRIVATE };
 	scoped(fd) int tree = open_tree(
 		fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
 
-	return tree < 0 || mount_restrict(tree, attributes) < 0 ? -1 : take_fd(&tree);
+	return tree < 0 || change_tree(tree, "", change) < 0 ? -1 : take_fd(&tree);
 }
 
 int mount_attach(int tree, int target)
@@ -192,5 +197,27 @@ int mounts_enter(int root, struct error *err)
 	    fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
 	    umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
 		return fail_errno(err, "cannot move into the cage's root");
+	return 0;
+}
+
+int mounts_share(struct error *err)
+{
+	if (change_tree(AT_FDCWD, "/", (struct mount_attr){ .propagation = MS_SHARED }) < 0)
+		return fail_errno(err, "cannot share the cage's mounts with its programs");
+	return 0;
+}
+
+int mounts_renew(const struct plan *plan, const struct landlock *landlock, struct error *err)
+{
+	scoped(fd) int root = open_exact("/", O_PATH);
+	scoped(site) struct site site = { .root = root, .dir = -1 };
+
+	/* Or the new ones would appear in every other copy. */
+	if (root < 0 || change_tree(root, "", (struct mount_attr){ .propagation = MS_SLAVE }) < 0)
+		return fail_errno(err, "cannot part a program's mounts from the cage's");
+	list_each(mount, &plan->mounts)
+		if ((mount->kind == MOUNT_PROC || mount->kind == MOUNT_DEVPTS) &&
+		    build_one(&site, mount, landlock, err) < 0)
+			return -1;
 	return 0;
 }

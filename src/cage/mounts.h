@@ -16,6 +16,12 @@ int mounts_new_root(struct error *err);
 /* Makes root the root, and read-only. The host's is gone from then on. */
 int mounts_enter(int root, struct error *err);
 
+/* From here on, what is mounted also appears in the copies of this mount namespace. */
+int mounts_share(struct error *err);
+
+/* In such a copy, with a new pid namespace: covers /proc and /dev/pts with new ones. */
+int mounts_renew(const struct plan *plan, const struct landlock *landlock, struct error *err);
+
 /* The calls below take O_PATH descriptors, and set errno. */
 
 /* A copy of the mounts at and below fd, attached nowhere, with these MOUNT_ATTR_ flags added. */

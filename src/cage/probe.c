@@ -146,7 +146,7 @@ static int prove_landlock(struct trial *trial, struct error *err)
 	struct landlock landlock;
 	int abi;
 
-	if (landlock_find_abi(&abi, err) < 0 || landlock_create(abi, &landlock, err) < 0 ||
+	if (landlock_find_abi(&abi, err) < 0 || landlock_create(abi, false, &landlock, err) < 0 ||
 	    give_up_privileges(err) < 0 || landlock_enforce(&landlock, err) < 0)
 		return -1;
 	snprintf(trial->seen, sizeof(trial->seen), "ABI %d%s", abi,

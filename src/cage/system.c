@@ -160,16 +160,21 @@ static void plan_accounts(struct arena *arena, struct plan *plan, const char *us
 		   (struct mount){ MOUNT_TEXT, "/etc/group", group, .rule = &made_up });
 }
 
+/*
+ * Root owns the host-wide files of /proc, and an owner needs no capability to write to /proc/sys or
+ * /proc/sysrq-trigger, or to change their modes for everyone.
+ */
+struct mount system_proc(void)
+{
+	return (struct mount){ MOUNT_PROC, "/proc", .writable = geteuid() != 0,
+			       .rule = &processes };
+}
+
 static void plan_proc(struct arena *arena, struct plan *plan)
 {
-	/*
-	 * Root owns the host-wide files of /proc, and an owner needs no capability to write to
-	 * /proc/sys or /proc/sysrq-trigger, or to change their modes for everyone.
-	 */
 	bool is_root = geteuid() == 0;
 
-	plan_mount(arena, plan,
-		   (struct mount){ MOUNT_PROC, "/proc", .writable = !is_root, .rule = &processes });
+	plan_mount(arena, plan, system_proc());
 	list_add(arena, &plan->guards,
 		 (struct guard){ GUARD_HIDE, "/proc/keys", .rule = &machine });
 	array_each(path, root_proc_paths)
