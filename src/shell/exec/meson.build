@@ -1,1 +1,10 @@
-shell_exec = declare_dependency(sources: files('exec.c'))
+shell_exec = declare_dependency(
+  sources: files(
+    'background.c',
+    'excerpt.c',
+    'exec.c',
+    'job.c',
+    'keepers.c',
+    'order.c',
+  ),
+)
