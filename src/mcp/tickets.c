@@ -3,6 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Calls that get the same question are identical, so one copy of them will do. */
+static struct json_object *share_params(const struct tickets *tickets, const struct form *form,
+					struct json_object *params)
+{
+	for (size_t i = 0; i < TICKETS_MAX; i++) {
+		const struct ticket *ticket = &tickets->ring[i];
+
+		if (ticket->params && strcmp(ticket->form.question, form->question) == 0)
+			return json_object_get(ticket->params);
+	}
+	return json_object_get(params);
+}
+
 struct id ticket_issue(struct tickets *tickets, const struct rpc_request *call, struct form form)
 {
 	if (!tickets->ring)
@@ -11,7 +24,7 @@ struct id ticket_issue(struct tickets *tickets, const struct rpc_request *call, 
 
 	release_json(&ticket->params);
 	*ticket = (struct ticket){ id_new("ticket"), form, call->client,
-				   json_object_get(call->params) };
+				   share_params(tickets, &form, call->params) };
 	return ticket->name;
 }
 

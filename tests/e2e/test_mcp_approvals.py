@@ -213,6 +213,13 @@ def test_request_state_counts_once_and_only_for_the_call_and_client_that_got_it(
     assert client.response(dialog.send(choose("once")))["error"]["code"] == -32602
 
 
+def test_the_oldest_request_state_lapses(box):
+    client = asker(box, revision=STATELESS)
+    oldest, next_oldest, *_ = (Dialog(client) for _ in range(257))
+    assert client.response(oldest.send(choose("once")))["error"]["code"] == -32602
+    assert not next_oldest.answer(choose("once"))["isError"]
+
+
 def test_at_the_end_of_the_input_a_held_call_is_cancelled_and_an_approved_one_goes_on(box):
     client = asker(box, "--allow-program", "sh")
     approved = Dialog(client, "run", {"argv": ["sh", "-c", "until [ -e go ]; do sleep .01; done"]})
