@@ -298,12 +298,11 @@ void calls_cancel(struct calls *calls, struct json_object *id)
 
 void calls_hear(struct calls *calls, struct json_object *response)
 {
-	const char *id = json_get_text(response, "id");
-
 	array_each(place, calls->flights) {
 		struct flight *flight = *place;
 
-		if (flight && id && *id && strcmp(flight->open_form.text, id) == 0) {
+		if (flight && *flight->open_form.text &&
+		    rpc_has_text(response, "id", flight->open_form.text)) {
 			flight->open_form = (struct id){ 0 };
 			pass_answer(calls, flight->form, flight->request.client,
 				    json_get(response, "result"));

@@ -139,27 +139,21 @@ struct json_object *form_request(const struct question *question, const struct c
 	return params;
 }
 
-static bool has_text(struct json_object *object, const char *key, const char *expected)
-{
-	const char *text = json_get_text(object, key);
-
-	return text && strcmp(text, expected) == 0;
-}
-
 bool form_read(const struct form *form, struct json_object *result, struct resolution *out)
 {
 	struct json_object *content = json_get(result, "content");
 
 	*out = (struct resolution){ APPROVAL_REJECTED };
-	if (!has_text(result, "action", "accept"))
-		return has_text(result, "action", "decline");
+	if (!rpc_has_text(result, "action", "accept"))
+		return rpc_has_text(result, "action", "decline");
 	if (form->takes_text) {
 		*out = (struct resolution){ APPROVAL_APPROVED,
 					    .text = json_get_text(content, TEXT_FIELD) };
 		return out->text != NULL;
 	}
 	array_each(choice, choices) {
-		if (is_offered(form, choice) && has_text(content, CHOICE_FIELD, choice->value)) {
+		if (is_offered(form, choice) &&
+		    rpc_has_text(content, CHOICE_FIELD, choice->value)) {
 			*out = choice->resolution;
 			return true;
 		}

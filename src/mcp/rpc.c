@@ -1,6 +1,7 @@
 #include "mcp/rpc.h"
 
 #include <json-c/json_tokener.h>
+#include <string.h>
 
 #include "base/scoped.h"
 #include "base/text.h"
@@ -19,6 +20,13 @@ bool rpc_is_id(struct json_object *value)
 bool rpc_is_object(struct json_object *value)
 {
 	return json_object_is_type(value, json_type_object);
+}
+
+bool rpc_has_text(struct json_object *object, const char *key, const char *expected)
+{
+	const char *text = json_get_text(object, key);
+
+	return text && strcmp(text, expected) == 0;
 }
 
 struct json_object *rpc_salvage_id(struct span text)

@@ -22,6 +22,7 @@ struct rpc_request {
 
 bool rpc_is_id(struct json_object *value);
 bool rpc_is_object(struct json_object *value);
+bool rpc_has_text(struct json_object *object, const char *key, const char *expected);
 
 /*
  * The id of a request that is JSON but that json_decode() refuses, such as one with half an emoji,

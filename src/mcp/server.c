@@ -137,9 +137,7 @@ static bool has_member(struct json_object *object, const char *key)
 static const char *find_fault(const struct server *server, struct json_object *message,
 			      const struct rpc_request *request)
 {
-	const char *version = json_get_text(message, "jsonrpc");
-
-	if (!version || strcmp(version, "2.0") != 0)
+	if (!rpc_has_text(message, "jsonrpc", "2.0"))
 		return "a message is an object with \"jsonrpc\": \"2.0\"";
 	if (!json_get_text(message, "method"))
 		return "a request needs a method, which is a string";
@@ -168,7 +166,7 @@ static void receive_one(struct server *server, struct json_object *message, stru
 	} else if (request.id) {
 		serve(server, method, &request);
 	} else {
-		if (strcmp(method, "notifications/cancelled") == 0)
+		if (rpc_has_text(message, "method", "notifications/cancelled"))
 			calls_cancel(&server->calls, json_get(request.params, "requestId"));
 		rpc_drop(&request);
 	}
