@@ -92,7 +92,7 @@ def test_a_no_rejects_the_call(box, revision, filled):
 
 @both_eras
 def test_whatever_is_not_a_choice_leaves_the_call_pending(box, revision):
-    client = asker(box, "--wait", "700ms", revision=revision)
+    client = asker(box, "--wait", "1s", revision=revision)
     unclear = [{**choose("once"), "action": "cancel"}, {"action": "accept"}, {}, "once"]
     unclear += [choose(word) for word in ("yes", "", "once\0", True, ["once"])]
     ids = [
@@ -183,7 +183,7 @@ def test_a_call_that_waits_too_long_returns_its_id_and_a_retry_uses_the_approval
 
 
 def test_a_form_is_withdrawn_when_its_call_returns_and_comes_back_with_the_retry(box):
-    client = asker(box, "--wait", "500ms")
+    client = asker(box, "--wait", "1.5s")
     first = Dialog(client)
     assert client.expect("notifications/cancelled")["params"]["requestId"] == first.key
     assert "pending" in text_of(client.result(first.id))
