@@ -1,17 +1,13 @@
 #include "codec/schema.h"
 #include "policy/read.h"
 
-/* A schema in which these macros stand for their text. */
-#define EXPANDED(...) SCHEMA(__VA_ARGS__)
-
-/* The same for a mapping that has no other keys. */
+/* A mapping with no other keys. Macros in it stand for their text. */
 #define CLOSED(...)                                                                                \
 	"{\"type\": \"object\", \"additionalProperties\": false," SCHEMA(__VA_ARGS__) "}"
 
 // clang-format off
 #define SOME { "type": ["string", "array"], "minLength": 1, "minItems": 1, \
 	       "items": { "type": "string", "minLength": 1 } }
-#define WORD_LIST { "type": "array", "minItems": 1, "items": { "type": "string" } }
 
 static const char *const schemas[FORM_COUNT] = {
 	[FORM_POLICY] = CLOSED(
@@ -39,12 +35,11 @@ static const char *const schemas[FORM_COUNT] = {
 			"context": SOME, "tool": SOME, "risk": SOME, "fact": SOME,
 			"risk-at-least": { "type": "string" },
 			"role": SOME, "org": SOME, "path": SOME, "host": SOME,
-			"argv": { "type": "array", "minItems": 1 },
-			"argv-has": { "type": "array", "minItems": 1 },
+			"argv": { "type": ["array", "string"], "minItems": 1 },
+			"argv-has": { "type": ["array", "string"], "minItems": 1 },
 			"arguments": { "type": "object" }
 		}
 	),
-	[FORM_WORDS] = EXPANDED(WORD_LIST),
 	[FORM_TEST] = SCHEMA({
 		"type": ["object", "string", "number", "boolean"], "additionalProperties": false,
 		"properties": {
@@ -58,7 +53,8 @@ static const char *const schemas[FORM_COUNT] = {
 	[FORM_EXAMPLE] = CLOSED(
 		"required": ["expect"],
 		"properties": {
-			"context": SOME, "fact": SOME, "path": SOME, "argv": WORD_LIST,
+			"context": SOME, "fact": SOME, "path": SOME,
+			"argv": { "type": "array", "minItems": 1, "items": { "type": "string" } },
 			"tool": { "type": "string" },
 			"risk": { "type": "string" },
 			"role": { "type": "string" },

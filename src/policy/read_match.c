@@ -1,10 +1,15 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "policy/host.h"
 #include "policy/read.h"
 #include "policy/regex.h"
 #include "policy/value.h"
+
+enum {
+	NO_BREAK_SPACE = 0xa0
+};
 
 static bool is_empty(struct node node)
 {
@@ -36,16 +41,47 @@ static const char *name_fault(const char *glob)
 	return strpbrk(glob, " ,./|") ? "can match no name; write several as a list" : NULL;
 }
 
+static const char *program_fault(const char *glob)
+{
+	return !*glob || strpbrk(glob, " /")
+		       ? "is not a program's bare name; write one word an entry, as in [git, push]"
+		       : NULL;
+}
+
+/* Text that was pasted from a page may look right and match nothing. */
+static const char *paste_fault(const char *text)
+{
+	unsigned code;
+
+	for (size_t size; (size = utf8_next((struct span){ text, strnlen(text, 4) }, &code));
+	     text += size)
+		if (code == NO_BREAK_SPACE || (code > 0x7f && text_misleads(code)))
+			return "holds an invisible character or a no-break space; type it again, or put * there";
+	return NULL;
+}
+
+/* fault may be NULL. */
+static int vet_entry(struct node entry, const char *(*fault)(const char *), struct error *err)
+{
+	const char *text = json_as_text(entry.value);
+
+	if (!text)
+		return fail_node(entry, err, "this word needs quotes: \"%s\"",
+				 json_encode(entry.value).data);
+	const char *found = paste_fault(text) ?: fault ? fault(text) : NULL;
+
+	return found ? fail_node(entry, err, "'%s' %s", text, found) : 0;
+}
+
 static int read_texts(struct node node, const char *(*fault)(const char *), struct strings *out,
 		      struct error *err)
 {
 	struct nodes entries = node_entries(node);
 
+	list_each(entry, &entries)
+		if (vet_entry(*entry, fault, err) < 0)
+			return -1;
 	*out = node_texts(node);
-	for (size_t at = 0; at < out->count; at++)
-		if (fault(out->items[at]))
-			return fail_node(entries.items[at], err, "'%s' %s", out->items[at],
-					 fault(out->items[at]));
 	strings_sort(out);
 	return 0;
 }
@@ -67,7 +103,7 @@ static int read_risks(struct node match, unsigned *risks, struct error *err)
 }
 
 /* A list of words, or a list of such lists. */
-static int read_argv(struct policy *policy, struct node node, bool names_program,
+static int read_argv(struct node node, const char *(*first_fault)(const char *),
 		     struct argv_patterns *out, struct error *err)
 {
 	struct nodes lists = node_entries(node);
@@ -75,16 +111,15 @@ static int read_argv(struct policy *policy, struct node node, bool names_program
 	if (lists.count && !json_object_is_type(lists.items[0].value, json_type_array))
 		lists = (struct nodes){ &node, 1 };
 	list_each(list, &lists) {
-		if (form_check(policy, FORM_WORDS, *list, err) < 0)
-			return -1;
-		struct strings words = node_texts(*list);
+		struct nodes words = node_entries(*list);
 
-		if (names_program && (!*words.items[0] || strpbrk(words.items[0], " /")))
-			return fail_node(
-				*list, err,
-				"'%s' is not a program's bare name; write one word an entry, as in [git, push]",
-				words.items[0]);
-		list_add(node.arena, out, words);
+		if (!json_count(list->value))
+			return fail_node(*list, err,
+					 "write a command as a list of words, such as [git, push]");
+		list_each(word, &words)
+			if (vet_entry(*word, word == words.items ? first_fault : NULL, err) < 0)
+				return -1;
+		list_add(node.arena, out, node_texts(*list));
 	}
 	return 0;
 }
@@ -164,8 +199,8 @@ int read_match(struct policy *policy, struct node node, struct match *out, struc
 	    read_texts(node_member(node, "org"), name_fault, &out->orgs, err) < 0 ||
 	    read_texts(node_member(node, "path"), path_fault, &out->paths, err) < 0 ||
 	    read_texts(node_member(node, "host"), host_fault, &out->hosts, err) < 0 ||
-	    read_argv(policy, node_member(node, "argv"), true, &out->argv, err) < 0 ||
-	    read_argv(policy, node_member(node, "argv-has"), false, &out->argv_has, err) < 0 ||
+	    read_argv(node_member(node, "argv"), program_fault, &out->argv, err) < 0 ||
+	    read_argv(node_member(node, "argv-has"), NULL, &out->argv_has, err) < 0 ||
 	    read_arguments(policy, node_member(node, "arguments"), &out->arguments, err) < 0)
 		return -1;
 	return vet_match(policy, node, out, err);

@@ -1,6 +1,7 @@
 """Roles: from a file or from the store, and under the flags of the command line."""
 
 import pytest
+from harness import wait_until
 
 ROLE = """\
 name: reader
@@ -148,3 +149,13 @@ def test_the_default_role_cannot_be_changed(box):
     for words in (["import", "default.yaml"], ["rm", "default"]):
         assert "is built in" in box.durward("role", *words, status=125).stderr
     assert box.json("role", "export", "default") == [{"name": "default"}]
+
+
+def test_the_notifier_comes_from_the_environment_unless_a_flag_names_one(box):
+    box.env["DURWARD_NOTIFY"] = f"touch {box.outside}/variable"
+    write = ["call", "--mode", "workspace-write", "file_write", '{"path": "a", "text": "x"}']
+    box.spawn([box.program, *write, "--notify", f"touch {box.outside}/flag"])
+    wait_until((box.outside / "flag").exists)
+    assert not (box.outside / "variable").exists()
+    box.spawn([box.program, *write])
+    wait_until((box.outside / "variable").exists)
