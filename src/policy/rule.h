@@ -50,9 +50,8 @@ struct matches {
 #define DECISION_NONE ((enum decision)(DECISION_ALLOW + 1))
 
 struct policy_rule {
-	const char *id;
+	const char *id, *reason;
 	enum decision decision;
-	const char *reason;
 	bool observing, masks_pii;
 	struct matches match; /* without one, it is for every action */
 	struct matches unless;

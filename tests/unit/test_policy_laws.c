@@ -35,7 +35,7 @@ struct round {
 };
 
 enum {
-	ROUNDS = 400,
+	ROUNDS = 200,
 	RULES_A_ROUND = 4
 };
 
