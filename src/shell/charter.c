@@ -1,5 +1,8 @@
 #include "shell/charter.h"
 
+#include <json-c/linkhash.h>
+#include <string.h>
+
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/scoped.h"
@@ -76,6 +79,24 @@ static int read_scopes(struct arena *arena, struct json_object *array, struct sc
 	return 0;
 }
 
+/* A path that a NUL cut short would grant more than it says. */
+static bool holds_nul(struct json_object *value)
+{
+	if (json_object_is_type(value, json_type_string))
+		return strlen(json_object_get_string(value)) <
+		       (size_t)json_object_get_string_len(value);
+	if (json_object_is_type(value, json_type_array))
+		for (size_t i = 0; i < json_object_array_length(value); i++)
+			if (holds_nul(json_object_array_get_idx(value, i)))
+				return true;
+	if (json_object_is_type(value, json_type_object))
+		for (struct lh_entry *member = lh_table_head(json_object_get_object(value)); member;
+		     member = lh_entry_next(member))
+			if (holds_nul(lh_entry_v(member)))
+				return true;
+	return false;
+}
+
 int charter_read(struct arena *arena, struct json_object *manifest, struct charter *out,
 		 struct error *err)
 {
@@ -86,6 +107,8 @@ int charter_read(struct arena *arena, struct json_object *manifest, struct chart
 		return fail(err, ERR_INVALID, "this shell speaks only protocol %d", SHELL_PROTOCOL);
 	if (schema_check(schema, manifest, NULL, err) < 0)
 		return -1;
+	if (holds_nul(manifest))
+		return fail(err, ERR_INVALID, "a string in it holds a NUL byte");
 	if (!json_get(manifest, "programs"))
 		json_set(manifest, "programs", json_new_object());
 	*out = (struct charter){
