@@ -193,6 +193,8 @@ static void take_turns(struct server *server, bool is_helper)
 			bool has_ended = read_requests(server);
 			pthread_mutex_lock(&server->lock);
 			server->has_ended |= has_ended;
+			if (has_ended)
+				pthread_cond_broadcast(&server->turn);
 		} else if (is_helper && server->waiting) {
 			break;
 		} else {

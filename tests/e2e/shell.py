@@ -89,7 +89,7 @@ class Shell:
 
     def close(self):
         """Ends the input, and sees the shell end well. A sanitizer reports leaks only then."""
-        _, complaints = self.process.communicate(timeout=PATIENCE)
+        _, complaints = self.process.communicate(timeout=PATIENCE / 3)
         assert (self.process.returncode, complaints) == (0, b"")
 
     def __enter__(self):

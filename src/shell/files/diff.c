@@ -41,6 +41,7 @@ struct point {
 struct diff {
 	struct side old, new;
 	size_t skipped; /* equal lines before both sides */
+	int trailing; /* equal lines that end both sides */
 	int *reach;	/* see reach_at() */
 };
 
@@ -49,8 +50,8 @@ static bool starts_line(struct span text, size_t at)
 	return at == 0 || text.data[at - 1] == '\n';
 }
 
-/* Drops the equal lines at both ends, but for the context. Returns how many went at the start. */
-static size_t trim(struct span *old, struct span *new)
+/* Drops the equal lines at both ends, but for the context. */
+static void trim(struct diff *diff, struct span *old, struct span *new)
 {
 	size_t shared = MIN(old->size, new->size), head = 0, tail = 0;
 
@@ -61,14 +62,18 @@ static size_t trim(struct span *old, struct span *new)
 	while (head + tail < shared &&
 	       old->data[old->size - 1 - tail] == new->data[new->size - 1 - tail])
 		tail++;
-	tail -= lines_size((struct span){ old->data + old->size - tail, tail }, CONTEXT + 1);
+
+	/* The tail's first line may be equal only in part. */
+	struct span context = { old->data + old->size - tail, tail };
+	context.size = lines_size(context, CONTEXT + 1);
+	diff->trailing = tail ? (int)lines_count(context) - 1 : 0;
+	tail -= context.size;
 
 	size_t skipped = newlines_count((struct span){ old->data, head });
-	skipped -= MIN(skipped, CONTEXT);
-	head = lines_size(*old, skipped);
+	diff->skipped = skipped - MIN(skipped, CONTEXT);
+	head = lines_size(*old, diff->skipped);
 	*old = (struct span){ old->data + head, old->size - head - tail };
 	*new = (struct span){ new->data + head, new->size - head - tail };
-	return skipped;
 }
 
 static bool split(struct arena *arena, struct span text, struct side *out)
@@ -169,10 +174,17 @@ static void mark_kept(struct arena *arena, struct diff *diff)
 	size_t rows = (size_t)MIN(diff->old.count + diff->new.count, ROUND_EDITS) + 1;
 	struct point at = { 0 };
 
+	/* Out of the search, which could move a change past them: patch(1) wants them after it. */
+	diff->old.count -= diff->trailing;
+	diff->new.count -= diff->trailing;
 	diff->reach = arena_alloc(arena, rows * (rows + 1) / 2 * sizeof(*diff->reach));
 	for (int round = 0;
 	     round < ROUNDS_MAX && at.old < diff->old.count && at.new < diff->new.count; round++)
 		at = search(diff, at);
+	for (int i = 0; i < diff->trailing; i++) {
+		diff->old.lines[diff->old.count++].is_kept = true;
+		diff->new.lines[diff->new.count++].is_kept = true;
+	}
 }
 
 static int skip_changed(const struct side *side, int at)
@@ -275,7 +287,8 @@ bool diff_write(struct buf *out, const char *name, const struct span *old, struc
 
 	if (old && before.size == new.size &&memcmp(before.data, new.data, new.size) == 0)
 		return true;
-	struct diff diff = { .skipped = trim(&before, &new) };
+	struct diff diff = { 0 };
+	trim(&diff, &before, &new);
 	if (!split(&arena, before, &diff.old) || !split(&arena, new, &diff.new))
 		return false;
 	mark_kept(&arena, &diff);
