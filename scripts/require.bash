@@ -38,3 +38,13 @@ require() {
 	apt_get update >&2 || true
 	apt_get install -y --no-install-recommends "${missing[@]}" </dev/null >/dev/null
 }
+
+# The official MCP client and eslint, at the versions that the lock file names.
+require_node_modules() {
+	require <<-'END'
+		nodejs  has node
+		npm     has npm
+	END
+	[[ tests/mcp/node_modules/.package-lock.json -nt tests/mcp/package-lock.json ]] ||
+		npm ci --prefix tests/mcp --ignore-scripts --no-audit --no-fund --loglevel error
+}

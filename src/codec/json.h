@@ -53,7 +53,7 @@ bool json_is_number(struct json_object *value);
 /* Zero for what is not an array. */
 size_t json_count(struct json_object *array);
 
-/* Declares `item` as each element of an array in turn. What is not an array has none. */
+/* Declares `item` as each element of an array in turn, and `item_index` as its place. */
 // NOLINTBEGIN(bugprone-macro-parentheses): item is a declarator
 #define json_each(item, array)                                                                     \
 	for (size_t item##_index = 0, item##_done = 0; !item##_done; item##_done = 1)              \

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yaml.h>
 
 #include "base/file.h"
@@ -9,6 +10,10 @@
 #include "codec/yaml_scalar.h"
 
 #define QUOTE_IT "if it is text, put it in quotes"
+
+enum {
+	TAGS_MAX = 64
+};
 
 /* A tree of the same shape as the value. A member's line is that of its key. */
 struct document_lines {
@@ -25,7 +30,7 @@ struct reader {
 	struct span text;
 	yaml_parser_t parser;
 	yaml_event_t event;
-	size_t line, values;
+	size_t fed, line, values;
 	struct error *err;
 };
 
@@ -40,6 +45,21 @@ static size_t line_at(struct span text, size_t offset)
 	return line;
 }
 
+/*
+ * libyaml compares each %TAG with all those before it, and gives no event meanwhile. Holding back
+ * its input is the only way to stop it.
+ */
+static int feed(void *context, unsigned char *buffer, size_t room, size_t *size)
+{
+	struct reader *reader = context;
+
+	*size = MIN(room, reader->text.size - reader->fed);
+	if (*size)
+		memcpy(buffer, reader->text.data + reader->fed, *size);
+	reader->fed += *size;
+	return reader->parser.tag_directives.top - reader->parser.tag_directives.start <= TAGS_MAX;
+}
+
 static int explain(struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
@@ -50,6 +70,8 @@ static int explain(struct reader *reader)
 	reader->line = parser->error == YAML_READER_ERROR
 			       ? line_at(reader->text, parser->problem_offset)
 			       : parser->problem_mark.line + 1;
+	if (strcmp(problem, "input error") == 0)
+		return fail(reader->err, ERR_LIMIT, "there are too many %%TAG directives");
 	if (strstr(context, "an alias"))
 		return fail(reader->err, ERR_INVALID, "a value that starts with * needs quotes");
 	if (strstr(problem, "cannot start any token"))
@@ -219,8 +241,7 @@ int yaml_decode(struct arena *arena, const char *name, struct span text, struct 
 	struct document_lines *root = arena_alloc(arena, sizeof(*root));
 
 	must_have(yaml_parser_initialize(&reader.parser) ? root : NULL);
-	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)(text.data ?: ""),
-				     text.size);
+	yaml_parser_set_input(&reader.parser, feed, &reader);
 	int status = read_stream(&reader, root);
 	yaml_event_delete(&reader.event);
 	yaml_parser_delete(&reader.parser);

@@ -1,11 +1,15 @@
 # Built only by scripts/fuzz, with clang. Each target has seeds under its name.
 foreach name, layer : {
+  'diff': shell,
   'frames': codec,
   'git_config': git,
   'git_index': git,
   'glob': base,
+  'ignore': shell,
   'json': codec,
   'mask': control,
+  'mcp_client': mcp,
+  'policy': policy,
   'quote': base,
   'schema': codec,
   'units': base,

@@ -86,6 +86,16 @@ TEST(depth_and_size_have_limits)
 	assert_reads_as(span_of(text), text);
 }
 
+TEST(a_flood_of_directives_is_refused)
+{
+	scoped(buf) struct buf text = { 0 };
+
+	for (int i = 0; i < 100000; i++)
+		buf_printf(&text, "%%TAG !t%d! x\n", i);
+	assert_refused(buf_span(&text), "too many %TAG directives");
+	assert_reads_as(BYTES("%YAML 1.2\n%TAG !t! x\n--- 1"), "1");
+}
+
 TEST(a_fault_is_blamed_on_the_line_of_its_key_or_item)
 {
 	scoped(json) struct json_object *schema = schema_load(
@@ -180,6 +190,7 @@ int main(void)
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
 		cmocka_unit_test(what_cannot_be_kept_as_written_is_refused_with_its_line),
 		cmocka_unit_test(depth_and_size_have_limits),
+		cmocka_unit_test(a_flood_of_directives_is_refused),
 		cmocka_unit_test(a_fault_is_blamed_on_the_line_of_its_key_or_item),
 		cmocka_unit_test(what_is_written_looks_as_a_person_would_write_it),
 		cmocka_unit_test(any_value_is_read_back_as_it_was_written),
