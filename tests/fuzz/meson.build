@@ -9,7 +9,7 @@ foreach name, layer : {
   'json': codec,
   'mask': control,
   'mcp_client': mcp,
-  'policy': policy,
+  'policy': tools,
   'quote': base,
   'schema': codec,
   'units': base,

@@ -5,23 +5,31 @@
 
 #include "base/text.h"
 #include "policy/policy.h"
+#include "tools/registry.h"
+
+/* The real tools, but all with the same arguments: to parse their schemas would take most of a run.
+ */
+static struct known_tools known_tools(struct arena *arena)
+{
+	struct strings arguments = strings_split(arena, "path text argv timeoutMs artifact", ' ');
+	struct known_tools known = { 0 };
+
+	for (const struct tool *const *tool = tools; *tool; tool++)
+		list_add(arena, &known,
+			 (struct known_tool){ (*tool)->name, (*tool)->contexts, (*tool)->risk,
+					      arguments, true });
+	return known;
+}
 
 static int load(struct arena *arena, struct span text, struct policy **out, struct error *err)
 {
 	scoped(document) struct document document = { 0 };
-	struct known_tools tools = { 0 };
 
-	list_add(arena, &tools,
-		 (struct known_tool){ "file_write", CONTEXT_TOOL_CALL | CONTEXT_ARTIFACT_WRITE,
-				      RISK_MEDIUM, strings_split(arena, "path text", ' '), true });
-	list_add(arena, &tools,
-		 (struct known_tool){ "run", CONTEXT_TOOL_CALL | CONTEXT_EXEC_ARGV, RISK_HIGH,
-				      strings_split(arena, "argv timeoutMs", ' '), true });
+	if (yaml_decode(arena, "f", text, &document, err) < 0)
+		return -1;
 	*out = policy_new(arena);
-	policy_know_tools(*out, tools);
-	return yaml_decode(arena, "f", text, &document, err) < 0
-		       ? -1
-		       : policy_add(*out, &document, "", err);
+	policy_know_tools(*out, known_tools(arena));
+	return policy_add(*out, &document, "", err);
 }
 
 static void fuzz(struct arena *arena, struct span input)
