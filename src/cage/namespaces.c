@@ -33,7 +33,7 @@ static const struct {
 	  "start durward in a virtual machine" },
 };
 
-static int fail_with_advice(struct error *err, const char *what)
+int namespaces_fail(struct error *err, const char *what)
 {
 	scoped(arena) struct arena arena = { 0 };
 	int cause = errno;
@@ -66,7 +66,7 @@ pid_t namespaces_fork(int *pidfd, struct identity *outside, struct error *err)
 	long pid =
 		syscall(SYS_clone, CLONE_NEWUSER | CLONE_NEWPID | CLONE_PIDFD, NULL, pidfd, 0, 0);
 
-	return pid < 0 ? fail_with_advice(err, "make a user namespace with a pid namespace in it")
+	return pid < 0 ? namespaces_fail(err, "make a user namespace with a pid namespace in it")
 		       : (pid_t)pid;
 }
 
@@ -91,7 +91,7 @@ int namespaces_map_ids(const struct identity *outside, struct error *err)
 	if (file_write(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
 	    map_id("/proc/self/uid_map", outside->uid) < 0 ||
 	    map_id("/proc/self/gid_map", outside->gid) < 0)
-		return fail_with_advice(err, "map ids in a user namespace");
+		return namespaces_fail(err, "map ids in a user namespace");
 	return 0;
 }
 
@@ -111,7 +111,7 @@ int namespaces_leave(int kinds, struct error *err)
 
 	array_each(step, steps)
 		if ((kinds & step->kind) && unshare(step->kind) < 0)
-			return fail_with_advice(err, step->what);
+			return namespaces_fail(err, step->what);
 	if ((kinds & CLONE_NEWUTS) && sethostname(CAGE_HOSTNAME, strlen(CAGE_HOSTNAME)) < 0)
 		return fail_errno(err, "cannot name the cage");
 	if ((kinds & CLONE_NEWNET) && raise_loopback() < 0)
@@ -129,7 +129,7 @@ int namespaces_enter(const struct identity *outside, struct error *err)
 int namespaces_part_mounts(struct error *err)
 {
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return fail_with_advice(err, "part the cage's mounts from the host's");
+		return namespaces_fail(err, "part the cage's mounts from the host's");
 	return 0;
 }
 

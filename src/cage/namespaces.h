@@ -26,5 +26,8 @@ int namespaces_leave(int kinds, struct error *err);
 /* Until this call, what the host mounts still appears in the new mount namespace. */
 int namespaces_part_mounts(struct error *err);
 
+/* Explains errno after a failure to make one: "cannot WHAT (cause): remedy". Returns -1. */
+int namespaces_fail(struct error *err, const char *what);
+
 /* Waits for that child, and returns its exit code or -1. */
 int namespaces_reap(int pidfd);

@@ -7,6 +7,7 @@
 #include "base/scoped.h"
 #include "cage/channel.h"
 #include "cage/mounts.h"
+#include "cage/namespaces.h"
 
 int spawner_open(struct spawner *spawner, const struct keeper_setup *setup, struct error *err)
 {
@@ -41,7 +42,7 @@ static int fork_keeper(struct spawner *spawner, struct error *err)
 	if (keeper == 0)
 		keeper_main(&spawner->setup, inner);
 	if (keeper < 0) {
-		error_set_errno(err, "cannot make a pid namespace for a program");
+		namespaces_fail(err, "make a pid namespace for a program");
 		cgroup_exempt_tasks(cgroup, spawner->count);
 		return -1;
 	}

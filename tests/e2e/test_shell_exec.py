@@ -282,7 +282,9 @@ def test_waiting_takes_no_processor_time(box, shell):
 
 def test_without_a_cage_a_program_still_sees_neither_the_shell_nor_the_network(any_box):
     with open_shell(any_box) as shell:
-        script = f"echo /proc/[0-9]*; kill -0 {shell.process.pid} 2>&- || echo unknown; ls /proc/$$/fd"
+        script = (
+            f"echo /proc/[0-9]*; kill -0 {shell.process.pid} 2>&- || echo unknown; ls /proc/$$/fd"
+        )
         assert sh(shell, script)["body"].split() == b"/proc/1 /proc/2 unknown 0 1 2".split()
         network = sh(shell, "readlink /proc/self/ns/net")["body"].decode()
         assert network.startswith("net:")

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from cgroups import Delegation
 from harness import in_shell, wait_until
+from hosts import inject
 from mcp_client import Client
 
 FLAGS = ("--mode", "workspace-write", "--approve", "all", "--allow-program", "sh")
@@ -108,7 +109,9 @@ def test_a_program_can_change_nothing_that_the_next_one_inherits(any_box):
 
 def test_what_a_program_prints_is_never_taken_for_the_shells_word(box):
     forged = json.dumps({"id": 1, "result": {"exitCode": 7}})
-    assert call(box, f"echo '{forged}' > /proc/self/fd/1; test ! -e /proc/self/fd/3") == f"{forged}\n"
+    assert (
+        call(box, f"echo '{forged}' > /proc/self/fd/1; test ! -e /proc/self/fd/3") == f"{forged}\n"
+    )
 
 
 def test_each_new_proc_is_masked_and_root_cannot_write_to_it(any_box):
@@ -202,6 +205,21 @@ def test_a_pause_holds_every_program(any_box):
     wait_until(lambda: ticks_within(0.02), "a tick")
     assert session.run("echo on") == "on\n"
     assert not session.call("process_stop", process=ticker)["structuredContent"]["running"]
+
+
+def test_full_access_to_files_is_not_access_to_the_shell(any_box):
+    script = "echo /proc/[0-9]*; touch ../outside/made"
+    assert call(any_box, script, "--mode", "danger-full-access") == "/proc/1 /proc/2\n"
+    assert (any_box.outside / "made").exists()
+
+
+def test_where_no_pid_namespace_can_be_nested_the_tool_is_withheld(box):
+    assert "run" in [tool["name"] for tool in box.json("tools", *FLAGS)[0]["tools"]]
+    # The first clone of the cage's pid 1 is the shell.
+    argv = [*inject("clone:error=ENOSPC:when=2"), box.program, "tools", *FLAGS, "--json"]
+    (withheld,) = json.loads(box.call(argv).stdout)["withheld"]
+    assert withheld["tool"] == "run"
+    assert "cannot make a pid namespace" in withheld["reason"]
 
 
 @pytest.fixture
