@@ -8,6 +8,9 @@ install_data(
 install_data('completion/_durward', install_dir: datadir / 'zsh/site-functions')
 install_data('completion/durward.fish', install_dir: datadir / 'fish/vendor_completions.d')
 
+install_man('durward-shell.1')
+install_data('../docs/shell.md', install_dir: datadir / 'doc/durward')
+
 if meson.can_run_host_binaries()
   custom_target(
     output: 'durward.1',

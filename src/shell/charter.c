@@ -1,8 +1,5 @@
 #include "shell/charter.h"
 
-#include <json-c/linkhash.h>
-#include <string.h>
-
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/scoped.h"
@@ -66,8 +63,7 @@ static int read_trees(struct arena *arena, struct json_object *manifest, const c
 static int read_scopes(struct arena *arena, struct json_object *array, struct scopes *out,
 		       struct error *err)
 {
-	for (size_t i = 0; array && i < json_object_array_length(array); i++) {
-		struct json_object *item = json_object_array_get_idx(array, i);
+	json_each(item, array) {
 		struct scope scope = { .glob = json_get_text(item, "glob") };
 
 		scope.typed = json_get_text(item, "typed") ?: scope.glob;
@@ -77,24 +73,6 @@ static int read_scopes(struct arena *arena, struct json_object *array, struct sc
 		list_add(arena, out, scope);
 	}
 	return 0;
-}
-
-/* A path that a NUL cut short would grant more than it says. */
-static bool holds_nul(struct json_object *value)
-{
-	if (json_object_is_type(value, json_type_string))
-		return strlen(json_object_get_string(value)) <
-		       (size_t)json_object_get_string_len(value);
-	if (json_object_is_type(value, json_type_array))
-		for (size_t i = 0; i < json_object_array_length(value); i++)
-			if (holds_nul(json_object_array_get_idx(value, i)))
-				return true;
-	if (json_object_is_type(value, json_type_object))
-		for (struct lh_entry *member = lh_table_head(json_object_get_object(value)); member;
-		     member = lh_entry_next(member))
-			if (holds_nul(lh_entry_v(member)))
-				return true;
-	return false;
 }
 
 int charter_read(struct arena *arena, struct json_object *manifest, struct charter *out,
@@ -107,7 +85,8 @@ int charter_read(struct arena *arena, struct json_object *manifest, struct chart
 		return fail(err, ERR_INVALID, "this shell speaks only protocol %d", SHELL_PROTOCOL);
 	if (schema_check(schema, manifest, NULL, err) < 0)
 		return -1;
-	if (holds_nul(manifest))
+	/* A path that a NUL cut short would grant more than it says. */
+	if (json_holds_nul(manifest))
 		return fail(err, ERR_INVALID, "a string in it holds a NUL byte");
 	if (!json_get(manifest, "programs"))
 		json_set(manifest, "programs", json_new_object());

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from shell import Shell
 
 REPO = Path(__file__).resolve().parents[2]
 
@@ -26,6 +27,10 @@ def assert_does_the_main_job(box, prefix):
     assert not any(box.outside.iterdir())
     assert box.show()["status"] == "completed"
     assert "--workspace" in box.call(["man", "durward"]).stdout
+    with Shell(box) as shell:
+        assert shell.call("file_read", path="made")["body"] == b"inside\n"
+    assert "inside" in box.durward("call", "file_read", '{"path": "made"}').stdout
+    assert "--spawner" in box.call(["man", "durward-shell"]).stdout
     for completion in ("bash-completion/*/durward", "zsh/*/_durward", "fish/*/durward.fish"):
         assert any(prefix.glob(f"share/{completion}")), completion
 

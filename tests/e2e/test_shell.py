@@ -45,7 +45,7 @@ def test_the_example_in_the_manual_does_what_it_shows(box):
     assert box.host(script).stdout == shown
 
 
-def test_the_manual_lists_every_operation(box):
+def test_the_manual_lists_every_operation():
     rows = re.findall(r"^\| `(\w+)` \|.*\|.*\|.*\|$", (REPO / "docs/shell.md").read_text(), re.M)
     assert set(rows) - {"op"} == set(OPERATIONS)
 

@@ -188,7 +188,9 @@ def test_a_move_never_overwrites(box):
     box.host("echo a > a; echo b > b; mkdir dir empty; ln -s nowhere link; ln a twin")
     before = tree(box)
     with Shell(box) as shell:
-        for path, to in [("a", to) for to in ("a", "b", "dir", "link", "twin")] + [("dir", "empty")]:
+        for path, to in [("a", to) for to in ("a", "b", "dir", "link", "twin")] + [
+            ("dir", "empty")
+        ]:
             assert shell.error("file_move", path=path, to=to)["code"] == "conflict"
         assert "itself" in shell.error("file_move", path="dir", to="dir/a/b")["message"]
         assert "directory" in shell.error("file_move", path="a", to="new/")["message"]

@@ -26,9 +26,9 @@ static size_t fewest_edits(struct span old, struct span new)
 
 	for (size_t i = 0; i < old.size / 2; i++)
 		for (size_t j = 0; j < new.size / 2; j++)
-			common[i + 1][j + 1] = old.data[2 * i] == new.data[2 * j] ?
-						       common[i][j] + 1 :
-						       MAX(common[i][j + 1], common[i + 1][j]);
+			common[i + 1][j + 1] = old.data[2 * i] == new.data[2 * j]
+						       ? common[i][j] + 1
+						       : MAX(common[i][j + 1], common[i + 1][j]);
 	return (old.size + new.size) / 2 - 2 * common[old.size / 2][new.size / 2];
 }
 
@@ -100,15 +100,16 @@ TEST(a_crlf_file_is_edited_like_its_twin)
 	for (int round = 0; round < ROUNDS; round++) {
 		scoped(buf) struct buf text = { 0 }, old = { 0 }, new = { 0 }, twin = { 0 };
 		scoped(buf) struct buf result = { 0 }, twins_result = { 0 }, wanted = { 0 };
-		struct replacement plain = { random_text(&seed, 5, &old), random_text(&seed, 5, &new),
-					     round % 2 };
+		struct replacement plain = { random_text(&seed, 5, &old),
+					     random_text(&seed, 5, &new), round % 2 };
 		struct replacement crlf = plain;
 		struct error err;
 
 		buf_putc(&text, '\n');
 		int status = replace(random_text(&seed, 20, &text), &plain, &result, &err);
-		assert_int_equal(replace(with_crlf(buf_span(&text), &twin), &crlf, &twins_result, &err),
-				 status);
+		assert_int_equal(
+			replace(with_crlf(buf_span(&text), &twin), &crlf, &twins_result, &err),
+			status);
 		assert_string_equal(buf_span(&twins_result).data,
 				    with_crlf(buf_span(&result), &wanted).data);
 		assert_int_equal(crlf.line, plain.line);

@@ -41,7 +41,7 @@ struct point {
 struct diff {
 	struct side old, new;
 	size_t skipped; /* equal lines before both sides */
-	int trailing; /* equal lines that end both sides */
+	int trailing;	/* equal lines that end both sides */
 	int *reach;	/* see reach_at() */
 };
 
