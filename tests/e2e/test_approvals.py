@@ -171,7 +171,9 @@ def test_a_question_takes_text_and_an_approval_does_not(box):
     box.durward("answer", question["id"], "dark blue")
     assert asker.communicate(timeout=PATIENCE)[0].strip() == "dark blue"
     assert box.json("approvals") == [approval]
-    assert re.search(r"answered .* Which colour\?\n.* pending ", box.durward("approvals", "--all").stdout)
+    assert re.search(
+        r"answered .* Which colour\?\n.* pending ", box.durward("approvals", "--all").stdout
+    )
 
 
 @pytest.mark.parametrize(
