@@ -236,12 +236,12 @@ const char *mask_flags(struct arena *arena, const char *line)
 	scoped(buf) struct buf out = { 0 };
 	const char *copied = line;
 
-	for (const char *at = line, *flag; (flag = strstr(at, "--"));) {
+	for (const char *at = line, *flag; (flag = strchr(at, '-'));) {
 		bool quoted = flag > line && flag[-1] == '\'';
 
 		for (at = flag; alphabet_has(ALPHABET_TOKEN, at);)
 			at++;
-		if (!(quoted ? *at == '=' : *at == ' ' && at[1] != '-') ||
+		if (flag[1] != '-' || !(quoted ? *at == '=' : *at == ' ' && at[1] != '-') ||
 		    !shape_names_secret((struct span){ flag, (size_t)(at - flag) }))
 			continue;
 		const char *value = at + 1;

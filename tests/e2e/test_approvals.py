@@ -384,3 +384,16 @@ def test_a_prompt_sent_to_the_background_leaves_the_keyboard_to_the_shell(box, t
     terminal.enter("fg\n", ASKING)
     terminal.type("y\n")
     ends_with(terminal, 0)
+
+
+def test_a_launch_that_a_rule_holds_shows_its_real_argv_and_stores_no_password(box, terminal):
+    rule = "{id: ask-first, reason: r, decision: require_expert_approval, match: {argv: [touch]}}"
+    policy = box.write(box.outside / "policy.yaml", f"rules: [{rule}]")
+    line = f"durward run --policy {policy} -- touch -- --password hunter 'a b'"
+    shown = terminal.enter(line, ASKING)
+    assert "ask-first" in shown and "| touch -- --password hunter 'a b'" in shown
+    assert not os.listdir(box.work)
+    terminal.type("y\n")
+    ends_with(terminal, 0)
+    assert (box.work / "a b").exists()
+    assert "hunter" not in box.durward("events", "last", "--json").stdout
