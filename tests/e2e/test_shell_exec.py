@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import wait_until
+
 from shell import Shell
 
 PROGRAMS = {name: f"/usr/bin/{name}" for name in ("sh", "cat", "env", "echo", "sleep", "seq")}

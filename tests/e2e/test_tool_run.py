@@ -139,9 +139,9 @@ def test_programs_share_tmp_the_home_and_the_network_but_not_their_terminals(any
     any_box.write(
         "client.py",
         """if 1:
-        import socket
-        for family, address in (socket.AF_INET, ("127.0.0.1", 8123)), (socket.AF_UNIX, "\\0abstract"):
-            with socket.socket(family) as client:
+        from socket import AF_INET, AF_UNIX, socket
+        for family, address in (AF_INET, ("127.0.0.1", 8123)), (AF_UNIX, "\\0abstract"):
+            with socket(family) as client:
                 client.connect(address)
                 print(client.recv(5).decode())""",
     )
@@ -243,6 +243,6 @@ def test_only_the_programs_own_tasks_count_against_pids(box, inside):
 def test_over_the_memory_limit_only_the_program_dies(box, inside):
     session = Session(box, "--memory", "50M", **inside)
     fill = "exec dd if=/dev/zero of=/dev/null count=1 bs="
-    assert session.outcome(fill + "100M")["signal"] in (signal.SIGKILL, "SIGKILL")
+    assert session.outcome(fill + "100M")["signal"] == signal.SIGKILL
     session.run(fill + "10M")
     assert session.close() == 0
