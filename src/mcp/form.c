@@ -28,7 +28,7 @@ static const struct choice {
 struct form form_of(const struct question *question)
 {
 	struct form form = {
-		.takes_text = strcmp(question->kind, APPROVAL_INPUT) == 0,
+		.takes_text = approval_wants_text(question->kind),
 		.offers_likes = question->likes != NULL,
 	};
 

@@ -68,7 +68,7 @@ async function open(t, revision, flags, fill) {
     call,
     has: (name) => fs.existsSync(path.join(cwd, name)),
     read: (name) => fs.readFileSync(path.join(cwd, name), "utf8"),
-    durward: (...words) => execFileSync(program, words, { env, encoding: "utf8" }),
+    durward: (...words) => execFileSync(program, words, { cwd, env, encoding: "utf8" }),
   };
 }
 
@@ -119,6 +119,7 @@ for (const revision of Object.keys(ERAS)) {
       assert.match((await server.call("ask_user", { question: "Which colour?" })).text, /blue/);
       const { tools } = await server.client.listTools();
       assert.deepEqual(new Set(tools.map((tool) => tool.name)), server.called);
+      assert.doesNotMatch(server.durward("tools", "--all", ...flags), /^\w+ +(off|withheld) /m);
     });
 
     test("a refusal is a tool error, and an unknown tool a protocol error", async (t) => {
