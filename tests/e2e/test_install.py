@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from shell import Shell
 
 REPO = Path(__file__).resolve().parents[2]

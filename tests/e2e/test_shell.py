@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import wait_until
+
 from shell import OPERATIONS, Shell
 
 REPO = Path(__file__).resolve().parents[2]

@@ -6,6 +6,7 @@ import random
 import struct
 
 import pytest
+
 from shell import Shell
 
 
@@ -256,7 +257,7 @@ def random_versions(rng):
 def test_a_previewed_diff_turns_the_old_file_into_the_new(box, tool):
     rng = random.Random(tool)
     versions = {f"f{n}": random_versions(rng) for n in range(150)}
-    versions |= {name: ("a\n", "b") for name in ("with space", "new\nline", 'q"', "é\t")}
+    versions |= dict.fromkeys(("with space", "new\nline", 'q"', "é\t"), ("a\n", "b"))
     versions |= {"made": (None, "a"), "sub/made too": (None, "a\n"), "emptied": ("a\n", "")}
     versions["far apart"] = tuple("".join(rng.choices(["a\n", "b\n"], k=9000)) for _ in "ab")
     versions["made empty"] = (None, "")

@@ -7,6 +7,7 @@ import socket
 import threading
 
 import pytest
+
 from shell import Shell
 
 EMPTY_REF = "blob:" + hashlib.sha256().hexdigest()

@@ -6,6 +6,7 @@ import random
 import resource
 
 import pytest
+
 from shell import Shell
 
 
@@ -14,8 +15,14 @@ def test_lines_are_chosen_by_offset_and_limit(box):
     with Shell(box) as shell:
         page = shell.call("file_read", path="a", offset=2, limit=2)
         assert page == {
-            **{"path": "a", "size": 19, "byteOffset": 5, "lines": 2, "truncated": True},
-            **{"nextByteOffset": 15, "nextOffset": 4, "body": b"two\nthree\n"},
+            "path": "a",
+            "size": 19,
+            "byteOffset": 5,
+            "lines": 2,
+            "truncated": True,
+            "nextByteOffset": 15,
+            "nextOffset": 4,
+            "body": b"two\nthree\n",
         }
         last = shell.call("file_read", path="a", offset=4, limit=1)
         assert (last["body"], last["lines"], last["truncated"]) == (b"four", 1, False)
