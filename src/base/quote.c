@@ -52,7 +52,7 @@ const char *path_unquote(struct arena *arena, const char *text)
 		} else if (at[1] && strchr(letters, at[1])) {
 			*end = meanings[strchr(letters, *++at) - letters];
 		} else if (strspn(at + 1, "01234567") >= 3 && at[1] <= '3') {
-			*end = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
+			*end = (char)((at[1] - '0') * 64 + (at[2] - '0') * 8 + (at[3] - '0'));
 			at += 3;
 		}
 		if (!*end)

@@ -196,7 +196,7 @@ static int read_member(struct reader *reader, int depth, struct json_object *obj
 		return malformed(reader, "expected a key in double quotes");
 	if (read_string(reader) < 0)
 		return -1;
-	const char *key = reader->stack.data + top;
+	const char *key = buf_span(&reader->stack).data + top;
 	if (strlen(key) < reader->stack.size - top)
 		return fail(reader->err, ERR_INVALID, "a key holds a NUL character");
 	if (json_object_object_get_ex(object, key, NULL))

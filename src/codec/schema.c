@@ -19,11 +19,11 @@ struct form {
 struct keyword {
 	const char *name;
 	const struct form *form;
-	enum json_type subject; /* the values that it judges; json_type_null for all */
 	int (*check)(const struct place *place, const struct keyword *keyword,
 		     struct json_object *rule);
-	const char *bound, *unit; /* for the sentence */
-	unsigned allowed;	  /* how a value may compare with its bound */
+	enum json_type subject; /* the values that it judges; json_type_null for all */
+	unsigned allowed;	/* how a value may compare with its bound */
+	const char *unit;
 };
 
 enum {
@@ -77,17 +77,23 @@ static long double measure(struct json_object *value)
 static int check_bound(const struct place *place, const struct keyword *keyword,
 		       struct json_object *rule)
 {
+	static const char *const relations[] = {
+		[LESS] = "below",
+		[SAME | LESS] = "at most",
+		[SAME | MORE] = "at least",
+		[MORE] = "above",
+	};
 	long double actual = measure(place->value), bound = measure(rule);
 
 	if (keyword->allowed & 1U << ((actual >= bound) + (actual > bound)))
 		return 0;
 	if (!keyword->unit)
-		return reject(place, "must be %s %.16Lg, not %.16Lg", keyword->bound, bound,
-			      actual);
+		return reject(place, "must be %s %.16Lg, not %.16Lg", relations[keyword->allowed],
+			      bound, actual);
 	if (actual == 0 && bound == 1)
 		return reject(place, "must not be empty");
-	return reject(place, "must have %s %.0Lf %s%s, not %.0Lf", keyword->bound, bound,
-		      keyword->unit, bound == 1 ? "" : "s", actual);
+	return reject(place, "must have %s %.0Lf %s%s, not %.0Lf", relations[keyword->allowed],
+		      bound, keyword->unit, bound == 1 ? "" : "s", actual);
 }
 
 static int check_items(const struct place *place, const struct keyword *keyword UNUSED,
@@ -234,27 +240,24 @@ static const struct form named_schemas = { "an object of schemas", is_object, ve
 
 /* In the order of checking: a mistyped key explains a missing one, so it comes first. */
 static const struct keyword keywords[] = {
-	{ "type", &a_type, json_type_null, check_type },
-	{ "additionalProperties", &a_schema, json_type_object, check_additional },
-	{ "required", &some_names, json_type_object, check_required },
-	{ "properties", &named_schemas, json_type_object, check_properties },
-	{ "minProperties", &a_count, json_type_object, check_bound, "at least", "key",
-	  SAME | MORE },
-	{ "maxProperties", &a_count, json_type_object, check_bound, "at most", "key", SAME | LESS },
-	{ "minItems", &a_count, json_type_array, check_bound, "at least", "item", SAME | MORE },
-	{ "maxItems", &a_count, json_type_array, check_bound, "at most", "item", SAME | LESS },
-	{ "items", &a_schema, json_type_array, check_items },
-	{ "minLength", &a_count, json_type_string, check_bound, "at least", "character",
-	  SAME | MORE },
-	{ "maxLength", &a_count, json_type_string, check_bound, "at most", "character",
-	  SAME | LESS },
-	{ "minimum", &a_number, json_type_double, check_bound, "at least", NULL, SAME | MORE },
-	{ "maximum", &a_number, json_type_double, check_bound, "at most", NULL, SAME | LESS },
-	{ "exclusiveMinimum", &a_number, json_type_double, check_bound, "above", NULL, MORE },
-	{ "exclusiveMaximum", &a_number, json_type_double, check_bound, "below", NULL, LESS },
-	{ "enum", &some_values, json_type_null, check_enum },
-	{ "const", &any_value, json_type_null, check_const },
-	{ "anyOf", &some_schemas, json_type_null, check_any },
+	{ "type", &a_type, check_type, json_type_null },
+	{ "additionalProperties", &a_schema, check_additional, json_type_object },
+	{ "required", &some_names, check_required, json_type_object },
+	{ "properties", &named_schemas, check_properties, json_type_object },
+	{ "minProperties", &a_count, check_bound, json_type_object, SAME | MORE, "key" },
+	{ "maxProperties", &a_count, check_bound, json_type_object, SAME | LESS, "key" },
+	{ "minItems", &a_count, check_bound, json_type_array, SAME | MORE, "item" },
+	{ "maxItems", &a_count, check_bound, json_type_array, SAME | LESS, "item" },
+	{ "items", &a_schema, check_items, json_type_array },
+	{ "minLength", &a_count, check_bound, json_type_string, SAME | MORE, "character" },
+	{ "maxLength", &a_count, check_bound, json_type_string, SAME | LESS, "character" },
+	{ "minimum", &a_number, check_bound, json_type_double, SAME | MORE },
+	{ "maximum", &a_number, check_bound, json_type_double, SAME | LESS },
+	{ "exclusiveMinimum", &a_number, check_bound, json_type_double, MORE },
+	{ "exclusiveMaximum", &a_number, check_bound, json_type_double, LESS },
+	{ "enum", &some_values, check_enum, json_type_null },
+	{ "const", &any_value, check_const, json_type_null },
+	{ "anyOf", &some_schemas, check_any, json_type_null },
 	{ "title", &any_value },
 	{ "description", &any_value },
 	{ "default", &any_value },

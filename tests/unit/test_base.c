@@ -167,7 +167,7 @@ TEST(a_name_is_quoted_only_if_it_must_be)
 
 TEST(any_name_can_be_shown_and_asked_for_again)
 {
-	static const char alphabet[] = "a1\"\\\n\x7f\xc3\xa9\xe2\x80\xae";
+	static const char alphabet[] = "a1\"\\\n\x7f\xc3\xa9\xe2\xae\x80";
 	uint64_t seed = 3;
 
 	for (int round = 0; round < 20000; round++) {

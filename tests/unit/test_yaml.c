@@ -157,16 +157,16 @@ static struct json_object *random_value(uint64_t *seed, int depth)
 		return json_object_new_double((double)random_below(seed, 2000) / 10 - 100);
 	if (kind < 6)
 		return json_text(kind == 1 ? NULL : random_text(seed));
-	struct json_object *value = kind < 8 ? json_new_array() : json_new_object();
+	struct json_object *outer = kind < 8 ? json_new_array() : json_new_object();
 	for (size_t count = random_below(seed, 4); count--;) {
 		struct json_object *inner = random_value(seed, depth + 1);
 
 		if (kind < 8)
-			json_push(value, inner);
+			json_push(outer, inner);
 		else
-			json_set(value, random_text(seed), inner);
+			json_set(outer, random_text(seed), inner);
 	}
-	return value;
+	return outer;
 }
 
 TEST(any_value_is_read_back_as_it_was_written)
