@@ -203,7 +203,7 @@ static const char *matching_lines(const struct pattern *pattern, const char *tex
 	return buf_keep(&arena, &lines);
 }
 
-TEST(needles_never_lose_a_match_of_a_random_expression)
+TEST(shortcuts_never_change_the_matches_of_a_random_expression)
 {
 	static const char *const pieces[] = {
 		"ab",  "ab",   "ba",	  "bb",	       "a",   "b",     "A",   "\xc3\xa9",
@@ -320,7 +320,7 @@ int main(void)
 		GIT_TEST(an_exclusion_leaves_out_exactly_what_its_glob_covers),
 		GIT_TEST(braces_give_choices_as_in_a_shell),
 		GIT_TEST(common_expressions_have_needles),
-		GIT_TEST(needles_never_lose_a_match_of_a_random_expression),
+		GIT_TEST(shortcuts_never_change_the_matches_of_a_random_expression),
 		cmocka_unit_test(results_are_collected_in_order_until_there_are_enough),
 		cmocka_unit_test(threads_are_started_only_for_much_work),
 	};

@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "shell/search/lines.h"
 
@@ -51,30 +50,29 @@ static const char *regex_quote(struct arena *arena, const char *text)
 int pattern_compile(const char *text, bool is_regex, bool ignores_case, struct pattern *out,
 		    struct error *err)
 {
-	const uint32_t options =
-		PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT;
-	scoped(arena) struct arena arena = { 0 };
-	const char *regex = is_regex ? text : regex_quote(&arena, text);
+	uint32_t options = PCRE2_NEVER_BACKSLASH_C | PCRE2_USE_OFFSET_LIMIT |
+			   (ignores_case ? PCRE2_CASELESS : 0);
+	const char *regex = is_regex ? text : regex_quote(&out->arena, text);
 
 	if (!is_regex && strchr(text, '\n'))
 		return fail(err, ERR_INVALID,
 			    "a match never spans lines: search for one line of the pattern");
-	if (!(out->code = compile(regex, options | (ignores_case ? PCRE2_CASELESS : 0), err)))
+	if (!(out->code = compile(regex, options | PCRE2_UTF | PCRE2_UCP, err)))
 		return -1;
-	struct strings needles = needles_of(&arena, regex, &ignores_case);
+	if (is_regex && !text[ascii_end(span_of(text), 0)])
+		out->ascii_code = compile(regex, options, &(struct error){ 0 });
+	struct strings needles = needles_of(&out->arena, regex, &ignores_case);
 
-	/* PCRE2's vector code finds a string faster than memmem() does, and in either case. */
 	list_each(needle, &needles)
-		out->needles[out->needle_count++] = must_have(
-			compile(*needle, PCRE2_LITERAL | (ignores_case ? PCRE2_CASELESS : 0), err));
+		out->needles[out->needle_count++] = finder_of(*needle, ignores_case);
 	return 0;
 }
 
 void release_pattern(struct pattern *pattern)
 {
 	pcre2_code_free(pattern->code);
-	array_each(needle, pattern->needles)
-		pcre2_code_free(*needle);
+	pcre2_code_free(pattern->ascii_code);
+	release_arena(&pattern->arena);
 }
 
 static void prepare(struct matcher *matcher)
@@ -93,11 +91,6 @@ void release_matcher(struct matcher *matcher)
 	release_buf(&matcher->mended);
 }
 
-static size_t match_start(const struct matcher *matcher)
-{
-	return pcre2_get_ovector_pointer(matcher->data)[0];
-}
-
 /* Where the nearest needle is, or the text's size. */
 static size_t next_needle(struct matcher *matcher, struct span text, size_t from)
 {
@@ -106,12 +99,8 @@ static size_t next_needle(struct matcher *matcher, struct span text, size_t from
 	for (size_t i = 0; i < matcher->pattern->needle_count; i++) {
 		size_t *at = &matcher->needle_at[i];
 
-		if (!from || *at < from) {
-			int found = pcre2_match(matcher->pattern->needles[i], (PCRE2_SPTR)text.data,
-						text.size, from, 0, matcher->data, NULL);
-
-			*at = found < 0 ? text.size : match_start(matcher);
-		}
+		if (!from || *at < from)
+			*at = finder_next(&matcher->pattern->needles[i], text, from);
 		nearest = MIN(nearest, *at);
 	}
 	return nearest;
@@ -133,28 +122,34 @@ static struct span mend(struct matcher *matcher, struct span line)
 	return matcher->mended.size ? buf_span(&matcher->mended) : line;
 }
 
-static int match_slice(struct matcher *matcher, struct span line, size_t start, uint32_t options)
+static int match_slice(struct matcher *matcher, const pcre2_code *code, struct span line,
+		       size_t start, uint32_t options)
 {
-	int found = pcre2_match(matcher->pattern->code, (PCRE2_SPTR)line.data, line.size, start,
+	int found = pcre2_match(code, (PCRE2_SPTR)line.data, line.size, start,
 				options | PCRE2_NO_UTF_CHECK, matcher->data, matcher->limits);
 
 	if (found != PCRE2_ERROR_JIT_STACKLIMIT || matcher->stack)
 		return found;
 	matcher->stack = must_have(pcre2_jit_stack_create(STACK_MAX, STACK_MAX, NULL));
 	pcre2_jit_stack_assign(matcher->limits, NULL, matcher->stack);
-	return match_slice(matcher, line, start, options);
+	return match_slice(matcher, code, line, start, options);
 }
 
 static enum match match_line(struct matcher *matcher, struct span line, uint32_t options)
 {
+	const pcre2_code *code = matcher->pattern->code;
 	int64_t deadline = 0;
 
+	if (ascii_end(line, 0) == line.size)
+		code = matcher->pattern->ascii_code ?: code;
+	else
+		line = mend(matcher, line);
 	for (size_t start = 0, end;; start = end) {
 		for (end = MIN(start + SLICE, line.size);
 		     end < line.size && (line.data[end] & 0xc0) == 0x80;)
 			end++;
 		pcre2_set_offset_limit(matcher->limits, end);
-		int found = match_slice(matcher, line, start, options);
+		int found = match_slice(matcher, code, line, start, options);
 
 		if (found != PCRE2_ERROR_NOMATCH)
 			return found < 0 ? MATCH_GAVE_UP : MATCH_FOUND;
@@ -184,15 +179,15 @@ enum match matcher_next(struct matcher *matcher, const struct haystack *haystack
 			from += line_start(span_from(text, from), needle - from);
 		}
 		rest = span_from(text, from);
-		struct span line = mend(matcher, line_take(&rest));
+		struct span line = line_take(&rest);
 		enum match match =
 			match_line(matcher, line,
 				   (!from && haystack->lacks_start ? PCRE2_NOTBOL : 0) |
 					   (!rest.size && haystack->lacks_end ? PCRE2_NOTEOL : 0));
 
 		if (match != MATCH_NONE) {
-			*out = (struct hit){ from,
-					     match == MATCH_FOUND ? match_start(matcher) : 0 };
+			out->line = from;
+			out->match = match == MATCH_FOUND ? *pcre2_get_ovector_pointer(matcher->data) : 0;
 			return match;
 		}
 	}

@@ -5,13 +5,16 @@
 #include <pcre2.h>
 
 #include "base/buf.h"
+#include "shell/search/finder.h"
 #include "shell/search/needles.h"
 
 /* It does not change once it is compiled, so threads share it. */
 struct pattern {
 	pcre2_code *code;
-	pcre2_code *needles[NEEDLES_MAX];
+	pcre2_code *ascii_code; /* the same for ASCII lines, and faster; may be NULL */
+	struct finder needles[NEEDLES_MAX];
 	size_t needle_count;
+	struct arena arena;
 };
 
 int pattern_compile(const char *text, bool is_regex, bool ignores_case, struct pattern *out,

@@ -1,6 +1,7 @@
 shell_search = declare_dependency(
   sources: files(
     'crew.c',
+    'finder.c',
     'ignore.c',
     'lines.c',
     'matcher.c',

@@ -9,7 +9,6 @@
 #include "shell/search/wildcard.h"
 
 enum {
-	SHORTEST = 2,
 	LONG_ENOUGH = 5, /* past this, it is better to have fewer */
 	LONGEST = 64,
 };
@@ -112,9 +111,13 @@ static size_t worth(const struct strings *needles)
 {
 	size_t shortest = LONGEST;
 
-	list_each(needle, needles)
+	list_each(needle, needles) {
+		/* Nearly every line has a space, or any one letter. */
+		if (!(*needle)[1] && (**needle == ' ' || islower((unsigned char)**needle)))
+			return 0;
 		shortest = MIN(shortest, strlen(*needle));
-	if (!needles->count || needles->count > NEEDLES_MAX || shortest < SHORTEST)
+	}
+	if (!needles->count || needles->count > NEEDLES_MAX)
 		return 0;
 	return (MIN(shortest, LONG_ENOUGH) * NEEDLES_MAX - needles->count) * LONGEST + shortest;
 }

@@ -7,7 +7,7 @@
 #include "base/list.h"
 
 enum {
-	NEEDLES_MAX = 12
+	NEEDLES_MAX = 24
 };
 
 /*
