@@ -129,8 +129,10 @@ def test_hostile_ignore_files_neither_hang_nor_hide(box, shell):
     box.write("slow/.gitignore", f"{'*a' * 100}*[!a]\n{'**/' * 1000}[!a]\n{'[' * 4000}\n" * 50)
     box.host("mkfifo fifo/.gitignore; ln -s ../all link/.gitignore")
     os.truncate(box.work / "huge/.gitignore", 1 << 36)
-    assert searched(shell) == paths
-    assert "4 ignore files were not obeyed" in notes(shell.call("find", glob="x"))
+    result = shell.call("search", pattern="hit")
+    assert [match["path"] for match in result["matches"]] == paths
+    assert "4 ignore files were not obeyed" in notes(result)
+    assert "too costly" in notes(result)
 
 
 @pytest.mark.parametrize(

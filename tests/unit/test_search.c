@@ -24,7 +24,7 @@ static bool is_ignored(const struct ignore *rules, const char *path, bool is_dir
 	struct leaf leaf = leaf_of(path_name(path), is_dir);
 
 	return (strchr(path, '/') && is_ignored(rules, path_parent(&arena, path), true)) ||
-	       ignore_matches(rules, path, &leaf);
+	       ignore_judge(rules, path, &leaf) == RULING_IGNORE;
 }
 
 /* In "a**" and before an escaped slash, git 2.39 does not read two stars as its manual does. */

@@ -6,6 +6,10 @@
 
 #include "shell/search/lines.h"
 
+enum {
+	STEPS_MAX = 1 << 20 /* for one path, by the worst case of each rule that is tried */
+};
+
 struct rule {
 	struct wildcard wildcard;
 	bool is_negated;
@@ -67,18 +71,25 @@ bool ignore_add(struct ignore **rules, struct span text, size_t dir_size)
 	return true;
 }
 
-bool ignore_matches(const struct ignore *rules, const char *path, const struct leaf *leaf)
+enum ruling ignore_judge(const struct ignore *rules, const char *path, const struct leaf *leaf)
 {
-	for (; rules; rules = rules->above) {
-		for (size_t i = rules->count; i--;) {
-			const struct rule *rule = &rules->items[i];
+	for (size_t steps = 0; rules; rules = rules->above) {
+		const char *below = path + rules->dir_size;
 
-			if (wildcard_may_match(&rule->wildcard, leaf) &&
-			    wildcard_matches(&rule->wildcard, path + rules->dir_size, leaf))
-				return !rule->is_negated;
+		for (size_t i = rules->count; i--;) {
+			const struct wildcard *wildcard = &rules->items[i].wildcard;
+
+			if (!wildcard_may_match(wildcard, below, leaf))
+				continue;
+			steps += strlen(wildcard->glob) *
+				 strlen(wildcard->is_anchored ? below : leaf->name);
+			if (steps > STEPS_MAX)
+				return RULING_TOO_COSTLY;
+			if (wildcard_matches(wildcard, below, leaf))
+				return rules->items[i].is_negated ? RULING_KEEP : RULING_IGNORE;
 		}
 	}
-	return false;
+	return RULING_KEEP;
 }
 
 struct ignore *ignore_share(struct ignore *rules)

@@ -21,8 +21,14 @@ struct ignore;
  */
 bool ignore_add(struct ignore **rules, struct span text, size_t dir_size);
 
-/* Whether the rules ignore this very path. Nothing is known of the directories above it. */
-bool ignore_matches(const struct ignore *rules, const char *path, const struct leaf *leaf);
+enum ruling {
+	RULING_KEEP,
+	RULING_IGNORE,
+	RULING_TOO_COSTLY, /* to find out would take milliseconds, as no honest rules do */
+};
+
+/* On this very path. Nothing is known of the directories above it. */
+enum ruling ignore_judge(const struct ignore *rules, const char *path, const struct leaf *leaf);
 
 struct ignore *ignore_share(struct ignore *rules);
 void release_ignore(struct ignore **rules);

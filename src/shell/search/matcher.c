@@ -9,11 +9,11 @@
 #include "shell/search/lines.h"
 
 enum {
-	STEPS_MAX = 2000000, /* from one place in a line */
+	STEPS_MAX = 1000000, /* from one place in a line, besides two for each of its bytes */
 	STACK_MAX = 8 << 20,
 	/* PCRE2 counts steps anew at each place, so a long line is given to it in slices. */
 	SLICE = 1024,
-	LINE_MS_MAX = 3000,
+	LINE_MS_MAX = 2000,
 };
 
 static pcre2_code *compile(const char *text, uint32_t options, struct error *err)
@@ -79,7 +79,6 @@ static void prepare(struct matcher *matcher)
 {
 	matcher->data = must_have(pcre2_match_data_create(1, NULL));
 	matcher->limits = must_have(pcre2_match_context_create(NULL));
-	pcre2_set_match_limit(matcher->limits, STEPS_MAX);
 	pcre2_set_heap_limit(matcher->limits, STACK_MAX / 1024);
 }
 
@@ -135,6 +134,15 @@ static int match_slice(struct matcher *matcher, const pcre2_code *code, struct s
 	return match_slice(matcher, code, line, start, options);
 }
 
+/* The thread's own time, so that a busy or paused machine changes no result. */
+static int64_t thread_ms(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return timespec_ns(used) / 1000000;
+}
+
 static enum match match_line(struct matcher *matcher, struct span line, uint32_t options)
 {
 	const pcre2_code *code = matcher->pattern->code;
@@ -144,6 +152,7 @@ static enum match match_line(struct matcher *matcher, struct span line, uint32_t
 		code = matcher->pattern->ascii_code ?: code;
 	else
 		line = mend(matcher, line);
+	pcre2_set_match_limit(matcher->limits, (uint32_t)(STEPS_MAX + 2 * line.size));
 	for (size_t start = 0, end;; start = end) {
 		for (end = MIN(start + SLICE, line.size);
 		     end < line.size && (line.data[end] & 0xc0) == 0x80;)
@@ -157,8 +166,10 @@ static enum match match_line(struct matcher *matcher, struct span line, uint32_t
 			return MATCH_GAVE_UP;
 		if (end == line.size)
 			return MATCH_NONE;
-		deadline = deadline ?: clock_steady_ms() + LINE_MS_MAX;
-		if (clock_steady_ms() > deadline)
+		int64_t now = thread_ms();
+
+		deadline = deadline ?: now + LINE_MS_MAX;
+		if (now > deadline)
 			return MATCH_GAVE_UP;
 	}
 }
@@ -187,7 +198,9 @@ enum match matcher_next(struct matcher *matcher, const struct haystack *haystack
 
 		if (match != MATCH_NONE) {
 			out->line = from;
-			out->match = match == MATCH_FOUND ? *pcre2_get_ovector_pointer(matcher->data) : 0;
+			out->match = match == MATCH_FOUND
+					     ? *pcre2_get_ovector_pointer(matcher->data)
+					     : 0;
 			return match;
 		}
 	}

@@ -157,7 +157,7 @@ struct ignore *sieve_rules_above(const struct sieve *sieve, struct tally *tally)
 		sieve_enter(sieve, dir, (struct landmarks){ dir == top, true }, &rules, tally);
 		dir = path_join(&arena, dir, *name);
 		/* Whoever names an ignored directory wants what is in it. */
-		if (ignore_matches(rules, dir, &leaf))
+		if (ignore_judge(rules, dir, &leaf) == RULING_IGNORE)
 			release_ignore(&rules);
 	}
 	return rules;
@@ -180,9 +180,11 @@ struct passage sieve_pass(const struct sieve *sieve, const struct ignore *rules,
 			(!sieve->wanted.count || wildcards_may_match_below(&sieve->wanted, below)),
 	};
 
-	if ((passage.is_wanted || passage.is_entered) && ignore_matches(rules, path, leaf)) {
-		tally->counts[OMIT_IGNORED]++;
-		return (struct passage){ 0 };
-	}
-	return passage;
+	if (!passage.is_wanted && !passage.is_entered)
+		return passage;
+	enum ruling ruling = ignore_judge(rules, path, leaf);
+
+	tally->counts[OMIT_COSTLY_RULES] += ruling == RULING_TOO_COSTLY;
+	tally->counts[OMIT_IGNORED] += ruling == RULING_IGNORE;
+	return ruling == RULING_IGNORE ? (struct passage){ 0 } : passage;
 }

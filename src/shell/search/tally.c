@@ -8,6 +8,7 @@ static const struct note {
 	[OMIT_IGNORED] = { "Paths that .gitignore names were left out; set `ignored` to include them." },
 	[OMIT_RULES] = { "ignore file was not obeyed: it is unreadable, too large or not a regular file.",
 			 "ignore files were not obeyed: they are unreadable, too large or not regular files." },
+	[OMIT_COSTLY_RULES] = { "Some paths were kept because the ignore rules are too costly to try on them." },
 	[OMIT_UNREADABLE] = { "file or directory could not be read.",
 			      "files or directories could not be read." },
 	[OMIT_TOO_DEEP] = { "path was left out for being longer than 4095 bytes.",

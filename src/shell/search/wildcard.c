@@ -41,6 +41,18 @@ static uint64_t bytes_needed(const char *glob)
 	return bytes;
 }
 
+static struct wildcard wildcard_of(struct arena *arena, const char *glob, bool is_anchored)
+{
+	struct wildcard wildcard = { glob, bytes_needed(glob), .is_anchored = is_anchored };
+	scoped(arena) struct arena scratch = { 0 };
+	struct strings names = strings_split(&scratch, glob, '/');
+
+	for (size_t i = names.count; i-- && !wildcard.clue;)
+		if (!glob_has_wildcard(names.items[i]))
+			wildcard.clue = arena_strdup(arena, names.items[i]);
+	return wildcard;
+}
+
 const char *bracket_end(const char *open, const char *nots)
 {
 	const char *first = open + 1 + (open[1] && strchr(nots, open[1]));
@@ -84,9 +96,11 @@ bool wildcard_parse(struct arena *arena, struct span text, struct wildcard *out)
 
 	if (!text.size || text.size >= PATH_MAX)
 		return false;
-	out->is_for_dirs = text.data[text.size - 1] == '/';
-	buf_add(&typed, text.data, text.size - out->is_for_dirs);
-	out->is_anchored = strchr(typed.data, '/') != NULL;
+	bool is_for_dirs = text.data[text.size - 1] == '/';
+
+	buf_add(&typed, text.data, text.size - is_for_dirs);
+	bool is_anchored = strchr(typed.data, '/') != NULL;
+
 	for (const char *at = typed.data + (*typed.data == '/');; at += 1 + (*at == '\\')) {
 		if (!add_component(&glob, &at))
 			return false;
@@ -95,10 +109,10 @@ bool wildcard_parse(struct arena *arena, struct span text, struct wildcard *out)
 		buf_putc(&glob, '/');
 	}
 	/* At the end, it means what is inside a directory and not the directory. */
-	if (out->is_anchored && strcmp(path_name(glob.data), "**") == 0)
+	if (is_anchored && strcmp(path_name(glob.data), "**") == 0)
 		buf_puts(&glob, "/*");
-	out->glob = buf_keep(arena, &glob);
-	out->bytes = bytes_needed(out->glob);
+	*out = wildcard_of(arena, buf_keep(arena, &glob), is_anchored);
+	out->is_for_dirs = is_for_dirs;
 	return true;
 }
 
@@ -106,7 +120,7 @@ struct wildcard wildcard_covering(struct arena *arena, const char *glob)
 {
 	while (strchr(glob, '/') && strcmp(path_name(glob), "**") == 0)
 		glob = path_parent(arena, glob);
-	return (struct wildcard){ glob, bytes_needed(glob), .is_anchored = true };
+	return wildcard_of(arena, glob, true);
 }
 
 /* The next of those characters that is neither escaped nor in a set or in braces; else the end. */
@@ -182,7 +196,7 @@ int wildcards_parse(struct arena *arena, const char *glob, struct wildcards *out
 
 bool wildcard_matches(const struct wildcard *wildcard, const char *path, const struct leaf *leaf)
 {
-	if (!wildcard_may_match(wildcard, leaf))
+	if (!wildcard_may_match(wildcard, path, leaf))
 		return false;
 	return wildcard->is_anchored ? glob_match(wildcard->glob, path)
 				     : fnmatch(wildcard->glob, leaf->name, 0) == 0;

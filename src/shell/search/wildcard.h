@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/buf.h"
 #include "base/list.h"
@@ -18,7 +19,8 @@ struct leaf leaf_of(const char *name, bool is_dir);
 
 struct wildcard {
 	const char *glob;
-	uint64_t bytes; /* those that a matching leaf must have */
+	uint64_t bytes;	  /* those that a matching leaf must have */
+	const char *clue; /* a name that a matching path must have, or NULL */
 	bool is_anchored, is_for_dirs;
 };
 
@@ -37,9 +39,11 @@ int wildcards_parse(struct arena *arena, const char *glob, struct wildcards *out
 		    struct error *err);
 
 /* The quick part of wildcard_matches(). */
-static inline bool wildcard_may_match(const struct wildcard *wildcard, const struct leaf *leaf)
+static inline bool wildcard_may_match(const struct wildcard *wildcard, const char *path,
+				      const struct leaf *leaf)
 {
-	return !(wildcard->bytes & ~leaf->bytes) && (leaf->is_dir || !wildcard->is_for_dirs);
+	return !(wildcard->bytes & ~leaf->bytes) && (leaf->is_dir || !wildcard->is_for_dirs) &&
+	       (!wildcard->clue || strstr(path, wildcard->clue));
 }
 
 /* path ends in the leaf, and starts where an anchored pattern does. */
