@@ -245,7 +245,7 @@ struct range {
 
 struct counting {
 	size_t next, enough;
-	_Atomic size_t hands_seen;
+	bool has_worked[CREW_MAX];
 };
 
 static struct task *range_new(size_t first, size_t end)
@@ -262,7 +262,7 @@ static void split_range(void *context, const struct hand *hand, struct task *tas
 	const struct range *range = (struct range *)task;
 	uint64_t seed = range->first;
 
-	((struct counting *)context)->hands_seen |= (size_t)1 << hand->number;
+	((struct counting *)context)->has_worked[hand->number] = true;
 	crew_expect(hand, 1);
 	for (size_t at = range->first + 1, size; at < range->end; at += size) {
 		size = 1 + random_below(&seed, range->end - at);
@@ -308,8 +308,8 @@ TEST(threads_are_started_only_for_much_work)
 	cpu_set_t allowed;
 
 	assert_int_equal(sched_getaffinity(0, sizeof(allowed), &allowed), 0);
-	assert_int_equal(count_up(100, SIZE_MAX).hands_seen, 1);
-	assert_int_equal(count_up(100000, SIZE_MAX).hands_seen > 1, CPU_COUNT(&allowed) > 1);
+	assert_false(count_up(100, SIZE_MAX).has_worked[1]);
+	assert_int_equal(count_up(100000, SIZE_MAX).has_worked[1], CPU_COUNT(&allowed) > 1);
 }
 
 int main(void)

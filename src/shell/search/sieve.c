@@ -146,7 +146,10 @@ static const char *repository_top(struct arena *arena, const struct sieve *sieve
 struct ignore *sieve_rules_above(const struct sieve *sieve, struct tally *tally)
 {
 	scoped(arena) struct arena arena = { 0 };
-	const char *top = sieve->obeys_ignores ? repository_top(&arena, sieve) : sieve->root;
+
+	if (!sieve->obeys_ignores)
+		return NULL;
+	const char *top = repository_top(&arena, sieve);
 	const char *dir = top ?: sieve->request->charter->cwd;
 	struct strings names = strings_split(&arena, path_below(dir, sieve->root) ?: "", '/');
 	struct ignore *rules = NULL;
@@ -154,7 +157,8 @@ struct ignore *sieve_rules_above(const struct sieve *sieve, struct tally *tally)
 	list_each(name, &names) {
 		struct leaf leaf = leaf_of(*name, true);
 
-		sieve_enter(sieve, dir, (struct landmarks){ dir == top, true }, &rules, tally);
+		sieve_enter(sieve, dir, (struct landmarks){ top && dir == top, true }, &rules,
+			    tally);
 		dir = path_join(&arena, dir, *name);
 		/* Whoever names an ignored directory wants what is in it. */
 		if (ignore_judge(rules, dir, &leaf) == RULING_IGNORE)
