@@ -125,6 +125,12 @@ def test_a_request_that_waits_holds_up_no_other_and_can_be_cancelled(box):
     assert (box.work / "a").read_text() == "old"
 
 
+def test_a_program_that_locks_a_directory_for_good_only_delays_a_change(box):
+    with Shell(box) as shell, changes_held_up(box):
+        shell.call("file_write", path="a", text="new")
+    assert (box.work / "a").read_text() == "new"
+
+
 def test_requests_in_flight_are_bounded_and_their_threads_go_afterwards(box):
     with Shell(box) as shell:
         with changes_held_up(box):

@@ -3,9 +3,12 @@
 import hashlib
 import os
 import random
+import re
+import signal
 import struct
 
 import pytest
+from harness import wait_until
 
 from shell import Shell
 
@@ -52,6 +55,38 @@ def test_a_shell_that_is_killed_in_a_write_leaves_nothing(box):
     shell.send("file_write", path="a", text="new")
     assert shell.process.wait(10) == -9
     assert tree(box) == {"a": b"old"}
+
+
+def test_a_change_by_another_program_during_a_write_is_not_overwritten(box):
+    path, trace = box.write("a", "old"), box.outside / "trace"
+    shell = Shell(box, prefix=["strace", "-Dqo", trace, "-e", "inject=fchmod:signal=STOP"])
+    id = shell.send("file_edit", path="a", old="old", new="new")
+    wait_until(lambda: "stopped by SIGSTOP" in trace.read_text())
+    path.write_text("old, and more")
+    shell.process.send_signal(signal.SIGCONT)
+    assert shell.reply(id)["error"]["code"] == "conflict"
+    assert tree(box) == {"a": b"old, and more"}
+
+
+def test_a_file_system_without_nameless_files_is_written_too(root_box):
+    root_box.write("a", "old")
+    trace = root_box.outside / "trace"
+    fault = ["-P", root_box.work, "-e", "inject=openat:error=EOPNOTSUPP:when=2"]
+    shell = Shell(root_box, prefix=["strace", "-Dqo", trace, *fault])
+    shell.call("file_write", path="a", text="new")
+    assert re.search("O_TMPFILE.*INJECTED", trace.read_text())
+    assert tree(root_box) == {"a": b"new"}
+
+
+def test_in_the_cage_too_a_file_is_replaced_in_one_step(any_box):
+    path = any_box.write("a", "old", mode=0o751)
+    os.setxattr(path, "user.note", b"kept")
+    flags = ["--mode", "workspace-write", "--approve", "all"]
+    with path.open() as before:
+        any_box.durward("call", *flags, "file_write", '{"path": "a", "text": "new"}')
+        assert before.read() == "old"
+    assert tree(any_box) == {"a": b"new"}
+    assert (path.stat().st_mode & 0o777, os.getxattr(path, "user.note")) == (0o751, b"kept")
 
 
 @pytest.mark.parametrize("user", ["box", "root_box"])
