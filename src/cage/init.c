@@ -165,7 +165,10 @@ static int build(struct init *init, const struct identity *outside, struct error
 	if (init->command == 0)
 		command_main(setup);
 	command_let_go(setup);
-	return init->command < 0 ? -1 : 0;
+	if (init->command < 0)
+		return -1;
+	spawner_answer(&init->spawner);
+	return 0;
 }
 
 static int keep_guards(struct init *init, struct error *err)

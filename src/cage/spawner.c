@@ -50,21 +50,27 @@ static int fork_keeper(struct spawner *spawner, struct error *err)
 	return take_fd(&outer);
 }
 
-void spawner_serve(struct spawner *spawner)
+void spawner_answer(struct spawner *spawner)
 {
-	struct message answer = { REPORT_READY };
-	char ignored;
-
-	/* The kernel discards the rest of the packet, and any descriptor that came with it. */
-	if (recv(spawner->channel, &ignored, 1, 0) <= 0) {
-		release_fd(&spawner->channel);
+	if (spawner->channel < 0)
 		return;
-	}
+	struct message answer = { REPORT_READY };
 	scoped(fd) int keeper = fork_keeper(spawner, &answer.error);
+
 	if (keeper < 0)
 		answer.type = REPORT_FAILED;
 	if (channel_send(spawner->channel, &answer, keeper) < 0)
 		release_fd(&spawner->channel);
+}
+
+void spawner_serve(struct spawner *spawner)
+{
+	char ignored;
+
+	/* The kernel discards the rest of the packet, and any descriptor that came with it. */
+	if (recv(spawner->channel, &ignored, 1, 0) <= 0)
+		release_fd(&spawner->channel);
+	spawner_answer(spawner);
 }
 
 void spawner_forget(struct spawner *spawner, pid_t child)

@@ -4,6 +4,7 @@
  *
  * It reads nothing of what the shell sends: any packet asks for one keeper. The answer is
  * REPORT_READY with the keeper's channel, or REPORT_FAILED. It never waits for either of them.
+ * The first answer comes unasked, so that a keeper is made while the shell starts.
  */
 #pragma once
 
@@ -23,7 +24,10 @@ struct spawner {
 /* Once the mounts and guards are made. Returns the shell's end of the channel. */
 int spawner_open(struct spawner *spawner, const struct keeper_setup *setup, struct error *err);
 
-/* When the channel is readable. Closes it if the shell is gone, or leaves its answers unread. */
+/* Sends an answer, if the channel is open. Closes it if the shell leaves its answers unread. */
+void spawner_answer(struct spawner *spawner);
+
+/* When the channel is readable. Closes it if the shell is gone. */
 void spawner_serve(struct spawner *spawner);
 
 /* For each child that has been reaped. */

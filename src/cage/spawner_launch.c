@@ -38,6 +38,7 @@ static int allow_all_files(struct landlock *landlock, struct error *err)
 
 static void serve(struct spawner *spawner)
 {
+	spawner_answer(spawner);
 	while (spawner->channel >= 0) {
 		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ spawner->channel, POLLIN }, 1, -1));
 		for (pid_t child; (child = waitpid(-1, NULL, WNOHANG)) > 0;)

@@ -205,6 +205,14 @@ def test_many_programs_run_at_once_and_each_gets_its_own_output(shell):
     assert [int(shell.reply(id)["body"]) for id in ids] == list(ids.values())
 
 
+def test_past_the_most_programs_at_one_time_the_next_is_refused(shell):
+    ids = [shell.send("exec_argv", argv=["sleep", "7654"]) for _ in range(64)]
+    assert shell.error("exec_argv", argv=["echo"])["code"] == "limit"
+    shell.cancel(ids[0])
+    shell.reply(ids[0])
+    assert shell.call("exec_argv", argv=["echo"])["exitCode"] == 0
+
+
 @pytest.mark.parametrize("ending", ["input", "kill"])
 def test_nothing_outlives_the_shell(box, ending):
     shell = open_shell(box)

@@ -16,6 +16,7 @@ static struct {
 	int spawner;
 	int pidfd;	      /* of a spawner that the shell forked; or -1 */
 	struct error absence; /* why there is no spawner */
+	bool has_first;	      /* the answer that comes unasked has been read */
 	int idle[IDLE_MAX];
 	size_t idle_count;
 } pool = { PTHREAD_MUTEX_INITIALIZER, -1, -1 };
@@ -45,8 +46,9 @@ static int ask_spawner(int *keeper, struct error *err)
 		*err = pool.absence;
 		return -1;
 	}
-	/* A spawner that has ended may have left a report, which says why. */
-	channel_tell(pool.spawner, ORDER_KEEPER, 0);
+	if (pool.has_first)
+		channel_tell(pool.spawner, ORDER_KEEPER, 0);
+	pool.has_first = true;
 	return await_ready(pool.spawner, keeper, err);
 }
 
