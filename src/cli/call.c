@@ -68,6 +68,8 @@ static void print_reply(struct single_call *call)
 		text = buf_span(&visible);
 	}
 	fwrite(text.data, 1, text.size, stdout);
+	if (page_is_terminal() && text.size && text.data[text.size - 1] != '\n')
+		putchar('\n');
 	fflush(stdout);
 	if (message)
 		say("%s", message);

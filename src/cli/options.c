@@ -20,7 +20,7 @@ static struct known_tool know(struct arena *arena, const struct tool *tool)
 		.contexts = tool->contexts,
 		.risk = tool->risk,
 		.arguments = node_keys(node_at(arena, &document, "/properties")),
-		.has_paths = tool->paths[0],
+		.has_paths = tool_has_paths(tool),
 		.takes_trees = tool->traits & TOOL_TAKES_TREE,
 	};
 }
@@ -31,7 +31,8 @@ void options_know_tools(struct arena *arena, struct options *options)
 
 	for (const struct tool *const *tool = tools; *tool; tool++)
 		list_add(arena, &known, know(arena, *tool));
-	list_add(arena, &known, (struct known_tool){ "launch", CONTEXT_EXEC_ARGV, RISK_HIGH });
+	list_add(arena, &known,
+		 (struct known_tool){ launch_tool.name, launch_tool.contexts, launch_tool.risk });
 	policy_know_tools(options->policy, known);
 }
 

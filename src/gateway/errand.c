@@ -36,19 +36,27 @@ void errand_cancel(struct passage *passage)
 	tether_send(passage->gate->setup.shell, order, &never);
 }
 
-/* Puts what a symlink leads to in the place of its path, so that both can be judged. */
-static bool take_detour(struct passage *passage, struct json_object *error)
+/*
+ * The shell has done nothing, having met a symlink, or a fence within a tree that was to go. Makes
+ * that a part of the call, so that it can be judged again.
+ */
+static bool take_detour(struct passage *passage, const char *code, struct json_object *error)
 {
 	struct call *call = &passage->call;
 	const char *given = json_get_text(error, "path");
 	const char *resolved = json_get_text(error, "resolved");
 
-	if (!given || !resolved || passage->is_cancelled || ++passage->detours > DETOURS_MAX)
+	if (passage->is_cancelled || passage->detours >= DETOURS_MAX)
+		return false;
+	if (strcmp(code, "excluded") == 0 && call->action.is_fenced) {
+		call->action.is_fenced = false;
+		return true;
+	}
+	if (strcmp(code, "symlink") != 0 || !given || !resolved)
 		return false;
 	array_each(key, call->tool->paths) {
 		if (*key && strcmp(json_get_text(call->operation, *key) ?: ".", given) == 0) {
 			json_set_text(call->operation, *key, resolved);
-			json_object_object_del(call->operation, "expect");
 			return true;
 		}
 	}
@@ -61,7 +69,9 @@ static void on_error(struct passage *passage, struct json_object *error)
 	const char *code = arena_strdup(&call->arena, json_get_text(error, "code") ?: "failed");
 	struct error err;
 
-	if (strcmp(code, "symlink") == 0 && take_detour(passage, error)) {
+	if (take_detour(passage, code, error)) {
+		passage->detours++;
+		json_object_object_del(call->operation, "expect");
 		road_go_round(passage);
 		return;
 	}

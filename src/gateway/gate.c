@@ -68,7 +68,7 @@ void road_execute(struct passage *passage, const char *approval)
 	struct error err;
 
 	note_ruling(passage, "tool.allowed", approval);
-	if (call->tool == gate_launch_tool) {
+	if (call->tool == &launch_tool) {
 		road_end(passage, REPLY_DONE);
 		return;
 	}
@@ -149,7 +149,7 @@ static int examine(struct passage *passage, struct error *err)
 	int result = call->tool->describe(call, err) < 0 ? -1 : scope_check(call, err);
 
 	passage->ruling = judge_call(call);
-	if (result == 0 && call->tool->traits & TOOL_WALKS)
+	if (result == 0 && call->tool->traits & (TOOL_WALKS | TOOL_TAKES_TREE))
 		judge_fence(call);
 	return result;
 }
@@ -187,7 +187,7 @@ static struct passage *enter(struct gate *gate, const struct tool *tool, struct 
 
 void gate_launch(struct gate *gate, struct caller caller)
 {
-	struct passage *passage = enter(gate, gate_launch_tool, caller);
+	struct passage *passage = enter(gate, &launch_tool, caller);
 
 	passage->ruling = judge_call(&passage->call);
 	if (passage->ruling.decision < DECISION_OBSERVE)

@@ -96,9 +96,10 @@ static bool recheck(struct passage *passage)
 		road_break(passage, &err);
 		return true;
 	}
+	passage->answer.answer = answer_recall(&call->arena, &passage->answer, passage->reveal);
 	enum approval_state state = approval_state(&passage->answer);
 	if (state == APPROVAL_APPROVED && passage->answer.scope &&
-	    strcmp(passage->answer.scope, "run") == 0)
+	    strcmp(passage->answer.scope, SCOPE_RUN) == 0)
 		add_standing(passage);
 	if (passage->caller.ends || state == APPROVAL_CANCELLED || state == APPROVAL_EXPIRED) {
 		act_on_answer(passage);

@@ -5,13 +5,11 @@
 #include "base/quote.h"
 #include "gateway/road.h"
 
-static const struct tool launch_tool = {
+const struct tool launch_tool = {
 	.name = "launch",
 	.risk = RISK_HIGH,
 	.contexts = CONTEXT_EXEC_ARGV,
 };
-
-const struct tool *const gate_launch_tool = &launch_tool;
 
 struct action judge_action(const struct manifest *manifest, const struct tool *tool)
 {
@@ -24,7 +22,8 @@ struct action judge_action(const struct manifest *manifest, const struct tool *t
 		.workspace = manifest->workspace,
 		.home = manifest->places.home,
 		.takes_trees = tool->traits & TOOL_TAKES_TREE,
-		.argv = tool == gate_launch_tool ? manifest->plan.argv : (struct strings){ 0 },
+		.is_fenced = true,
+		.argv = tool == &launch_tool ? manifest->plan.argv : (struct strings){ 0 },
 	};
 }
 
@@ -40,7 +39,7 @@ static struct action as_a_read(struct action action)
 struct ruling judge_call(struct call *call)
 {
 	const struct options *options = &call->manifest->options;
-	bool is_typed = call->tool == gate_launch_tool;
+	bool is_typed = call->tool == &launch_tool;
 	enum risk ceiling =
 		is_typed || options->approve == APPROVE_ALL ? RISK_DESTRUCTIVE : options->ceiling;
 	struct ruling ruling = policy_judge(&call->arena, options->policy, &call->action, ceiling);
@@ -63,14 +62,22 @@ struct ruling judge_call(struct call *call)
 		}
 	}
 	call->masks_pii |= ruling.masks_pii;
+	if (call->tool->traits & TOOL_WALKS) {
+		struct action below = call->action;
+
+		below.takes_trees = true;
+		below.is_fenced = false;
+		call->masks_pii |=
+			policy_judge(&call->arena, options->policy, &below, ceiling).masks_pii;
+	}
 	return ruling;
 }
 
 bool gate_launch_masks_pii(const struct manifest *manifest)
 {
 	struct call call = { .manifest = manifest,
-			     .tool = gate_launch_tool,
-			     .action = judge_action(manifest, gate_launch_tool) };
+			     .tool = &launch_tool,
+			     .action = judge_action(manifest, &launch_tool) };
 
 	judge_call(&call);
 	release_arena(&call.arena);
@@ -80,11 +87,11 @@ bool gate_launch_masks_pii(const struct manifest *manifest)
 static void add_fences(struct call *call, const struct action *action, struct strings *fences)
 {
 	struct strings globs = policy_fences(&call->arena, call->manifest->options.policy, action);
-	const char *start = call->action.paths.items[call->action.paths.count - 1];
+	bool is_walk = call->tool->traits & TOOL_WALKS;
 
-	/* A rule that covers the start has had its say on the whole call. */
+	/* A rule that covers the start of a walk has had its say on the whole call. */
 	list_each(glob, &globs)
-		if (!glob_covers(*glob, start))
+		if (!is_walk || !glob_covers(*glob, action->paths.items[action->paths.count - 1]))
 			list_add(&call->arena, fences, path_quote(&call->arena, *glob));
 }
 
@@ -93,6 +100,9 @@ void judge_fence(struct call *call)
 	struct action read = as_a_read(call->action);
 	struct strings fences = { 0 };
 
+	json_object_object_del(call->operation, "exclude");
+	if (!call->action.is_fenced)
+		return;
 	add_fences(call, &call->action, &fences);
 	if (call->tool->traits & TOOL_EXPOSES)
 		add_fences(call, &read, &fences);

@@ -26,7 +26,7 @@ struct passage {
 	struct ruling ruling;
 	int64_t request; /* the id that the shell knows it by */
 	int64_t started_ms;
-	int detours; /* symlinks that it has been through */
+	int detours; /* how often it has been judged again */
 	bool is_cancelled;
 
 	struct question question;
@@ -86,11 +86,10 @@ void road_break(struct passage *passage, const struct error *err);
 void road_end(struct passage *passage, enum reply_kind kind);
 
 /* judge.c */
-extern const struct tool *const gate_launch_tool;
 /* What is known of an action before its arguments are read. */
 struct action judge_action(const struct manifest *manifest, const struct tool *tool);
 struct ruling judge_call(struct call *call);
-/* Keeps a walk away from what a rule would not let the call name. */
+/* Keeps a call on a tree away from what a rule would not let it name. */
 void judge_fence(struct call *call);
 
 /* hold.c */

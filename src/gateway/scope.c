@@ -103,10 +103,7 @@ int scope_check(struct call *call, struct error *err)
 			return fail(err, ERR_INVALID, "%s is longer than a path can be", *key);
 		const char *path = absolute(call, *key);
 
-		/* Where a program starts says nothing of what it touches: no rule may rest on it.
-		 */
-		if (!(call->tool->contexts & CONTEXT_EXEC_ARGV) &&
-		    !strings_have(&call->action.paths, path))
+		if (tool_has_paths(call->tool) && !strings_have(&call->action.paths, path))
 			list_add(&call->arena, &call->action.paths, path);
 		if (check_path(call, path, err) < 0)
 			return -1;

@@ -49,6 +49,15 @@ struct tool {
 		      struct error *err);
 };
 
+/* The command of `durward run`. No catalogue has it. */
+extern const struct tool launch_tool;
+
+/* Where a program starts says nothing of what it touches, so no rule may rest on that. */
+static inline bool tool_has_paths(const struct tool *tool)
+{
+	return tool->paths[0] && !(tool->contexts & CONTEXT_EXEC_ARGV);
+}
+
 struct offer {
 	const struct tool *tool;
 	const char *description; /* the tool's, with what this run adds to it */

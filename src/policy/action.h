@@ -51,6 +51,7 @@ struct action {
 	const char *workspace, *home; /* for a rule's relative paths, and its ~/ */
 	struct strings paths;	      /* absolute and clean */
 	bool takes_trees;	      /* it moves or removes all that lies below them too */
+	bool is_fenced;		      /* but stops at whatever policy_fences() names there */
 	struct strings argv;
 	const char *host;	       /* or NULL */
 	struct json_object *arguments; /* or NULL */

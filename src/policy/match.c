@@ -138,7 +138,10 @@ enum truth match_any(struct arena *arena, const struct matches *matches,
 static enum truth match_at(struct arena *arena, const struct policy_rule *rule,
 			   const struct action *action, const char *path)
 {
-	enum truth truth = rule->match.count ? match_any(arena, &rule->match, action, path) : YES;
+	struct action fenced = *action;
+
+	fenced.takes_trees &= !action->is_fenced;
+	enum truth truth = rule->match.count ? match_any(arena, &rule->match, &fenced, path) : YES;
 
 	if (truth == NO)
 		return NO;

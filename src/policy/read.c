@@ -76,7 +76,7 @@ static const char *overreach(const struct match *match)
 		return "`argv-has` alone would allow any program that is given these words; name the program with `argv`";
 	if (match->paths.count && !match->tools.count && !match->contexts && !match->risks &&
 	    !match->argv.count)
-		return "`path` alone would also allow deleting there, and any program that starts there; add `tool` or `context`";
+		return "`path` alone would also allow deleting there; add `tool` or `context`";
 	return NULL;
 }
 

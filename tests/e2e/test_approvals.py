@@ -168,8 +168,9 @@ def test_a_question_takes_text_and_an_approval_does_not(box):
     assert box.json("approvals", "--limit", "1") == [question]
     assert "asks for text" in refusal(box, "approve", question["id"])
     assert "asks for approval" in refusal(box, "answer", approval["id"], "no")
-    box.durward("answer", question["id"], "dark blue")
-    assert asker.communicate(timeout=PATIENCE)[0].strip() == "dark blue"
+    box.durward("answer", question["id"], "TOKEN=abcdef")
+    assert "abcdef" not in box.durward("events", question["runId"], "--json").stdout
+    assert asker.communicate(timeout=PATIENCE)[0].strip() == "TOKEN=abcdef"
     assert box.json("approvals") == [approval]
     assert re.search(
         r"answered .* Which colour\?\n.* pending ", box.durward("approvals", "--all").stdout

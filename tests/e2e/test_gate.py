@@ -83,8 +83,22 @@ def test_a_rule_lets_a_call_past_the_ceiling_but_never_out_of_the_cage(box):
 def test_a_rule_on_a_path_does_not_allow_a_program_that_starts_there(box):
     box.mkdir("docs")
     flags = ("--allow-program", "true", "--approve", "deny")
-    flags += policy(box, rule("allow", path="docs"))
+    flags += policy(box, rule("allow", context="tool-call", path="docs"))
     assert refusal(box, "run", *flags, argv=["true"], cwd="docs")["rule"] == "risk-ceiling"
+
+
+def test_a_tree_is_held_back_only_for_what_it_really_holds(box):
+    for name in "plain/a.txt", "keys/deep/a.pem", "b.txt":
+        box.write(name, "")
+    flags = (*UNASKED, "--tool=file_move", "--tool=file_delete")
+    flags += policy(box, rule("block", path=["*.pem", "new/*.txt"]))
+    assert refusal(box, "file_delete", *flags, path="keys", recursive=True)["rule"] == "mine"
+    refusal(box, "file_move", *flags, path="keys", to="moved")
+    refusal(box, "file_move", *flags, path="plain", to="new")
+    call(box, "file_delete", *flags, path="b.txt")
+    call(box, "file_move", *flags, path="plain", to="moved")
+    call(box, "file_delete", *flags, path="moved", recursive=True)
+    assert box.host("find . -type f").stdout == "./keys/deep/a.pem\n"
 
 
 @pytest.mark.parametrize("whole", [False, True])
