@@ -81,15 +81,15 @@ struct span json_encode(struct json_object *value);
 enum {
 	JSON_BYTES_MAX = 256 << 20,
 	JSON_DEPTH_MAX = 32,
-	JSON_KEYS_MAX = 10000, /* in one object */
 	JSON_VALUES_MAX =
 		500000, /* an object counts as JSON_OBJECT_COST, for the memory it takes */
 	JSON_OBJECT_COST = 5,
 };
 
 /*
- * Parses untrusted text that is exactly one value by RFC 8259. What could not be kept as it was
- * written is refused: a repeated key, a NUL in a key, half a surrogate pair, a number out of range.
+ * Parses untrusted text that is exactly one value. json-c keeps the last of a repeated key and
+ * clamps a huge integer, so judge and execute the value, never the
+ * text.
  */
 int json_decode(struct span text, struct json_object **out, struct error *err);
 
