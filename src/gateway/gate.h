@@ -64,6 +64,8 @@ struct caller {
 	/* Exactly once, unless the call is left. */
 	void (*ends)(void *context, const struct reply *reply);
 	void *context;
+	/* May be NULL, and must not call the gate. The question has been settled. */
+	void (*resumes)(void *context);
 };
 
 const struct catalogue *gate_catalogue(const struct gate *gate);

@@ -63,6 +63,8 @@ static void act_on_answer(struct passage *passage)
 
 	hold_release(passage);
 	passage->stage = STAGE_MOVING;
+	if (passage->caller.resumes)
+		passage->caller.resumes(passage->caller.context);
 	if (state == APPROVAL_CANCELLED)
 		road_abandon(passage, "the call was cancelled while it waited");
 	else if (state != APPROVAL_APPROVED)

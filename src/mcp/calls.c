@@ -193,6 +193,11 @@ static void on_wait(void *context, const struct question *question)
 	}
 }
 
+static void on_resume(void *context)
+{
+	withdraw_form(context);
+}
+
 static void pass_answer(struct calls *calls, struct form form, struct client client,
 			struct json_object *result)
 {
@@ -250,7 +255,7 @@ static void enter_gate(struct flight *flight)
 	scoped(json) struct json_object *params = json_object_get(flight->request.params);
 
 	gate_call(flight->calls->gate, json_get_text(params, "name"), json_get(params, "arguments"),
-		  (struct caller){ .waits = on_wait, .ends = on_end, .context = flight });
+		  (struct caller){ on_wait, on_end, flight, on_resume });
 }
 
 void calls_start(struct calls *calls, const struct rpc_request *request)

@@ -151,6 +151,15 @@ def test_an_answer_from_a_terminal_withdraws_the_form_and_a_late_one_changes_not
     assert client.close() == 0 and written(box) == []
 
 
+def test_an_approval_from_a_terminal_withdraws_the_form_before_the_program_ends(box):
+    client = asker(box, "--allow-program", "sleep")
+    dialog = Dialog(client, "run", {"argv": ["sleep", "600"]})
+    box.durward("approve", *pending(box))
+    assert client.expect("notifications/cancelled")["params"]["requestId"] == dialog.key
+    client.notify("notifications/cancelled", requestId=dialog.id)
+    assert client.close() == 0
+
+
 def test_an_answer_from_a_terminal_beats_a_later_retry(box):
     dialog = Dialog(asker(box, revision=STATELESS))
     box.durward("reject", *pending(box))
