@@ -83,6 +83,14 @@ static bool is_lone_name(const char *typed)
 	return !*after(typed) && (size > 2 || strspn(typed, ".") < size);
 }
 
+bool globs_cover(const struct strings *patterns, const char *path)
+{
+	list_each(pattern, patterns)
+		if (glob_covers(*pattern, path))
+			return true;
+	return false;
+}
+
 const char *glob_anchor(struct arena *arena, const char *root, const char *home, const char *typed)
 {
 	if (strncmp(typed, "~/", 2) == 0) {

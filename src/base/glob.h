@@ -7,12 +7,15 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
+#include "base/list.h"
 
 bool glob_match(const char *pattern, const char *path);
 
 /* Whether it matches the path, or a directory above it. */
 bool glob_covers(const char *pattern, const char *path);
+
+/* Whether one of them does. */
+bool globs_cover(const struct strings *patterns, const char *path);
 
 /*
  * The absolute pattern for one that a person typed. As in .gitignore, one with no slash before its

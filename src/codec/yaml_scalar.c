@@ -52,10 +52,11 @@ static struct json_object *fraction_of(const char *text)
 	struct error unlike_json;
 
 	/* Where JSON spells it the same way, 0.1 does not become 0.10000000000000001. */
-	if (json_decode(span_of(text), &number, &unlike_json) < 0)
-		return must_have(json_object_new_double(strtod(text, NULL)));
+	bool is_json = json_decode(span_of(text), &number, &unlike_json) == 0;
+
 	errno = 0;
-	return number;
+	double value = strtod(text, NULL);
+	return is_json ? number : must_have(json_object_new_double(value));
 }
 
 int yaml_scalar(const char *text, struct json_object **out, struct error *err)

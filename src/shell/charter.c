@@ -98,6 +98,8 @@ int charter_read(struct arena *arena, struct json_object *manifest, struct chart
 		.timeout_max_ms = json_get_int(manifest, "maxTimeoutMs") ?: TIMEOUT_MAX_MS,
 		.output_max = json_get_int(manifest, "maxOutputBytes") ?: OUTPUT_MAX,
 	};
+	list_each(variable, &out->env)
+		*variable = path_unquote(arena, *variable);
 	if (make_clean(arena, "cwd", &out->cwd, err) < 0 ||
 	    read_trees(arena, manifest, "read", &out->read, err) < 0 ||
 	    read_trees(arena, manifest, "write", &out->write, err) < 0)

@@ -182,3 +182,13 @@ int request_open(struct request *request, const char *path, int flags, struct er
 	int fd = open(fd_path(found).text, (flags & ~O_NOFOLLOW) | O_CLOEXEC);
 	return fd < 0 ? request_fail(request, "open", path, err) : fd;
 }
+
+int request_excluded(struct request *request, struct strings *out, struct error *err)
+{
+	*out = json_get_texts(&request->arena, request->args, "exclude");
+	list_each(glob, out)
+		if (*(*glob = path_unquote(&request->arena, *glob)) != '/')
+			return fail(err, ERR_INVALID, "exclude takes absolute globs, not %s",
+				    *glob);
+	return 0;
+}

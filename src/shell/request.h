@@ -84,6 +84,9 @@ int request_allow(struct request *request, const char *path, enum reach reach, s
  */
 int request_open(struct request *request, const char *path, int flags, struct error *err);
 
+/* The absolute globs in the request's "exclude". */
+int request_excluded(struct request *request, struct strings *out, struct error *err);
+
 /* Explains errno, after a call on a path has failed: "cannot VERB PATH: ...". Returns -1. */
 int request_fail(struct request *request, const char *verb, const char *path, struct error *err);
 

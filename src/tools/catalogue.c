@@ -133,7 +133,7 @@ bool catalogue_needs(const struct catalogue *catalogue, enum tool_need need)
 	return false;
 }
 
-static struct json_object *quoted_paths(struct arena *arena, const struct strings *paths)
+static struct json_object *quoted(struct arena *arena, const struct strings *paths)
 {
 	struct json_object *array = json_new_array();
 
@@ -167,11 +167,11 @@ struct json_object *catalogue_charter(const struct catalogue *catalogue,
 	json_set_int(charter, "protocol", 1);
 	json_set(charter, "operations", operations);
 	json_set_text(charter, "cwd", path_quote(&arena, manifest->workspace));
-	json_set(charter, "read", quoted_paths(&arena, &reach->read));
-	json_set(charter, "write", quoted_paths(&arena, &reach->write));
+	json_set(charter, "read", quoted(&arena, &reach->read));
+	json_set(charter, "write", quoted(&arena, &reach->write));
 	json_set(charter, "writeScopes", scopes);
 	json_set(charter, "programs", programs);
-	json_set(charter, "env", json_texts(&manifest->plan.env));
+	json_set(charter, "env", quoted(&arena, &manifest->plan.env));
 	json_set_text(charter, "network", "off");
 	json_set_int(charter, "maxTimeoutMs", manifest->options.call_timeout_ms);
 	json_set_int(charter, "maxOutputBytes", OUTPUT_MAX);

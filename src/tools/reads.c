@@ -8,7 +8,7 @@
 enum {
 	ITEMS_SHOWN = 500,
 	BYTES_SHOWN = 48 << 10,
-	LISTING_MAX = 4 << 20,
+	LISTING_MAX = 1 << 20,
 	/* Past this, counting lines from the start would make paging slow. */
 	LINES_COUNTED_BYTES = 16 << 20,
 };

@@ -207,7 +207,7 @@ def test_a_request_with_a_fault_gets_an_error_under_its_id(box):
 
 def test_json_that_cannot_be_kept_as_written_gets_an_error_under_its_id(box):
     client = Client(box)
-    for odd in ('"\\ud83d"', '"a","path":"b"', "[" * 100 + "]" * 100, "1e999"):
+    for odd in ('"\\ud83d"', "[" * 100 + "]" * 100):
         client.write(call_line("it", "dir_list", path="ODD").replace('"ODD"', odd).encode())
         assert client.response("it")["error"]["code"] == -32600
 

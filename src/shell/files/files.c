@@ -26,7 +26,8 @@ const struct operation *const file_operations[] = {
 	OPERATION(artifact_read, READING(
 		"maxBytes": { "type": "integer", "minimum": 1, "maximum": 67108864 })),
 	OPERATION(dir_list, LISTING_SCHEMA("[]",
-		"path": { "type": "string" })),
+		"path": { "type": "string" },
+		"exclude": { "type": "array", "items": { "type": "string" } })),
 	OPERATION(file_write, CHANGE(",\"text\"",
 		"text": { "type": "string" })),
 	OPERATION(file_edit, CHANGE(",\"old\",\"new\"",
@@ -36,9 +37,11 @@ const struct operation *const file_operations[] = {
 	OPERATION(artifact_write, CHANGE(",\"contentRef\"",
 		"contentRef": { "type": "string" })),
 	OPERATION(file_move, CHANGE(",\"to\"",
-		"to": { "type": "string" })),
+		"to": { "type": "string" },
+		"exclude": { "type": "array", "items": { "type": "string" } })),
 	OPERATION(file_delete, CHANGE("",
-		"recursive": { "type": "boolean" })),
+		"recursive": { "type": "boolean" },
+		"exclude": { "type": "array", "items": { "type": "string" } })),
 	NULL,
 };
 /* clang-format on */

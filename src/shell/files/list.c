@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/glob.h"
+#include "base/path.h"
 #include "base/quote.h"
 #include "shell/files/files.h"
 #include "shell/listing.h"
@@ -18,6 +20,7 @@ struct entry {
 
 struct entries {
 	LIST_OF(struct entry);
+	bool lacks_some;
 };
 
 static const char *const type_names[DT_WHT + 1] = {
@@ -30,9 +33,19 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
 }
 
-static int gather(struct request *request, DIR *dir, struct entries *out, struct error *err)
+static int gather(struct request *request, const char *path, DIR *dir, struct entries *out,
+		  struct error *err)
 {
+	struct strings excluded;
+
+	if (request_excluded(request, &excluded, err) < 0)
+		return -1;
 	for (struct dirent *entry; (entry = dir_next(dir));) {
+		if (excluded.count &&
+		    globs_cover(&excluded, path_join(&request->arena, path, entry->d_name))) {
+			out->lacks_some = true;
+			continue;
+		}
 		list_add(&request->arena, out,
 			 (struct entry){ arena_strdup(&request->arena, entry->d_name),
 					 entry->d_type });
@@ -88,7 +101,7 @@ int dir_list_handle(struct request *request, struct error *err)
 	if (fd < 0)
 		return -1;
 	scoped(dir) DIR *dir = must_have(dir_adopt(fd));
-	if (gather(request, dir, &entries, err) < 0)
+	if (gather(request, path, dir, &entries, err) < 0)
 		return -1;
 
 	struct listing listing = listing_start(request, "entries");
@@ -98,6 +111,8 @@ int dir_list_handle(struct request *request, struct error *err)
 	if (listing.truncated)
 		listing_note(&listing, "The last %zu of %zu entries are left out.",
 			     entries.count - listing.count, entries.count);
+	if (entries.lacks_some)
+		listing_note(&listing, "Policy left out some paths.");
 	json_set_text(request->result, "path", files_shown(request, path));
 	listing_finish(&listing);
 	return 0;

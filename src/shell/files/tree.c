@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/glob.h"
 #include "base/path.h"
 #include "base/walk.h"
 #include "shell/files/change.h"
@@ -20,6 +21,7 @@ struct survey {
 	const struct place *from;
 	const char *to;	      /* NULL for a deletion */
 	struct strings paths; /* sorted, so a directory comes before what it holds */
+	struct strings excluded;
 };
 
 /* The directory of one path after another, opened only when it is not the last one's. */
@@ -91,12 +93,17 @@ static int check_entry(struct survey *survey, struct parent *parent, const char 
 {
 	scoped(arena) struct arena arena = { 0 };
 	struct request *request = survey->request;
+	const char *to = survey->to ? destination(&arena, survey, path) : NULL;
 	struct statx status;
 
 	if (request_allow(request, path, REACH_WRITE, err) < 0 ||
-	    (survey->to &&
-	     request_allow(request, destination(&arena, survey, path), REACH_WRITE, err) < 0))
+	    (to && request_allow(request, to, REACH_WRITE, err) < 0))
 		return -1;
+	if (globs_cover(&survey->excluded, path) || (to && globs_cover(&survey->excluded, to))) {
+		request->code = "excluded";
+		return fail(err, ERR_REFUSED, "cannot %s %s: that takes in an excluded path",
+			    survey->verb, files_shown(request, survey->from->path));
+	}
 	if (survey->to && path != survey->from->path)
 		return 0;
 	if (parent_of(parent, path) < 0 || faccessat(parent->fd, ".", W_OK, 0) < 0 ||
@@ -156,6 +163,8 @@ static int take_survey(struct survey *survey, bool goes_below, struct error *err
 	scoped(parent) struct parent parent = { .fd = -1 };
 	struct request *request = survey->request;
 
+	if (request_excluded(request, &survey->excluded, err) < 0)
+		return -1;
 	list_add(&request->arena, &survey->paths, survey->from->path);
 	if (goes_below && S_ISDIR(survey->from->st.st_mode) && gather(survey, err) < 0)
 		return -1;
@@ -208,8 +217,9 @@ static int move(struct request *request, struct error *err)
 	    find_destination(request, &from, &to, err) < 0)
 		return -1;
 	struct survey survey = { request, "move", &from, to.path };
-	if (take_survey(&survey, request->charter->scopes.count || change_needs_stamp(request),
-			err) < 0)
+	bool goes_below = request->charter->scopes.count || json_get(request->args, "exclude") ||
+			  change_needs_stamp(request);
+	if (take_survey(&survey, goes_below, err) < 0)
 		return -1;
 	if (!change_is_preview(request)) {
 		if (place_make_parents(request, &to, err) < 0)

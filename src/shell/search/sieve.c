@@ -17,7 +17,7 @@ static size_t size_with_slash(const char *dir)
 int sieve_read(struct request *request, struct sieve *out, struct error *err)
 {
 	struct arena *arena = &request->arena;
-	struct strings excluded = json_get_texts(arena, request->args, "exclude");
+	struct strings excluded;
 	const char *glob = json_get_text(request->args, "glob");
 
 	*out = (struct sieve){
@@ -28,12 +28,10 @@ int sieve_read(struct request *request, struct sieve *out, struct error *err)
 			 &out->root, err) < 0)
 		return -1;
 	out->root_size = size_with_slash(out->root);
-	list_each(each, &excluded) {
-		if (**each != '/')
-			return fail(err, ERR_INVALID, "exclude takes absolute globs, not %s",
-				    *each);
+	if (request_excluded(request, &excluded, err) < 0)
+		return -1;
+	list_each(each, &excluded)
 		list_add(arena, &out->excluded, wildcard_covering(arena, *each));
-	}
 	if (!glob || !*glob)
 		return 0;
 	/* A glob may spell out the root. */
