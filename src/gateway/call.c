@@ -41,6 +41,15 @@ bool call_add_bytes(struct buf *out, struct span bytes)
 	return true;
 }
 
+const char *call_clip(struct call *call, const char *text, size_t limit)
+{
+	if (!text || strnlen(text, limit) < limit)
+		return text;
+	while (limit && !strchr(" /", text[limit - 1]))
+		limit--;
+	return arena_printf(&call->arena, "%.*s...", (int)limit, text);
+}
+
 void call_describe_argv(struct call *call, const char *verb, const char *cwd)
 {
 	struct arena *arena = &call->arena;

@@ -15,8 +15,10 @@ struct call {
 
 	struct action action;
 	bool masks_pii;
-	struct json_object
-		*operation; /* for the shell: at first a copy of the arguments; or NULL */
+	bool may_not_read; /* a rule keeps its paths from file_read */
+
+	/* For the shell: at first a copy of the arguments; or NULL. */
+	struct json_object *operation;
 
 	/* For people. */
 	const char *summary; /* one line */
@@ -39,6 +41,9 @@ const char *call_path(struct call *call, const char *key);
 
 /* Gives an object every member of another. */
 void json_adopt(struct json_object *object, struct json_object *other);
+
+/* Text of `limit` bytes or more loses its end by whole words: half a secret is not masked. */
+const char *call_clip(struct call *call, const char *text, size_t limit);
 
 /* Sets the summary and the detail from the action's argv. */
 void call_describe_argv(struct call *call, const char *verb, const char *cwd);

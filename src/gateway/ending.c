@@ -100,10 +100,11 @@ void road_refuse(struct passage *passage, enum reply_kind kind, const char *sent
 void road_fail(struct passage *passage, enum reply_kind kind, const struct error *err)
 {
 	struct call *call = &passage->call;
+	const char *sentence = call_clip(call, err->text, sizeof(err->text) - 1);
 
 	if (call->rule) {
 		passage->ruling = (struct ruling){ DECISION_BLOCK, call->rule };
-		road_refuse(passage, kind == REPLY_FAILED ? REPLY_REFUSED : kind, err->text);
+		road_refuse(passage, kind == REPLY_FAILED ? REPLY_REFUSED : kind, sentence);
 		return;
 	}
 	const char *code = kind == REPLY_CANCELLED ? "cancelled" : call->code ?: codes[err->kind];
@@ -111,9 +112,9 @@ void road_fail(struct passage *passage, enum reply_kind kind, const struct error
 
 	passage->stage = STAGE_MOVING;
 	json_set_text(payload, "code", code);
-	json_set_text(payload, "message", err->text);
+	json_set_text(payload, "message", sentence);
 	note(passage, "tool.failed", payload);
-	word_error(call, code, err->text);
+	word_error(call, code, sentence);
 	conclude(passage, kind);
 }
 

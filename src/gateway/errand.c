@@ -54,13 +54,11 @@ static bool take_detour(struct passage *passage, const char *code, struct json_o
 	}
 	if (strcmp(code, "symlink") != 0 || !given || !resolved)
 		return false;
-	array_each(key, call->tool->paths) {
-		if (*key && strcmp(json_get_text(call->operation, *key) ?: ".", given) == 0) {
-			json_set_text(call->operation, *key, resolved);
-			return true;
-		}
-	}
-	return false;
+	const char *key = scope_find_key(call, given);
+
+	if (key)
+		json_set_text(call->operation, key, resolved);
+	return key;
 }
 
 static void on_error(struct passage *passage, struct json_object *error)
@@ -71,8 +69,13 @@ static void on_error(struct passage *passage, struct json_object *error)
 
 	if (take_detour(passage, code, error)) {
 		passage->detours++;
-		json_object_object_del(call->operation, "expect");
 		road_go_round(passage);
+		return;
+	}
+	/* Whether an edit fits tells what the file holds. */
+	if (passage->stage == STAGE_PREVIEWING && !passage->is_cancelled && call->may_not_read &&
+	    call->tool->traits & TOOL_EDITS && strcmp(code, "conflict") == 0) {
+		road_ask(passage, false);
 		return;
 	}
 	call->code = code;
@@ -116,8 +119,7 @@ static struct trace *find_trace(struct gate *gate, int64_t request)
 	return NULL;
 }
 
-/* A background process has events after its call has ended, so it leaves a trace until its own end.
- */
+/* A background process has events after its call has ended, so it leaves a trace till its end. */
 static void on_event(struct gate *gate, const struct passage *passage, struct json_object *head)
 {
 	const char *type = json_get_text(head, "event");

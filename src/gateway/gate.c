@@ -11,7 +11,8 @@
 #include "gateway/road.h"
 
 enum {
-	NAME_SHOWN_MAX = 128
+	NAME_SHOWN_MAX = 128,
+	SUMMARY_MAX = 1024,
 };
 
 struct gate *gate_open(const struct gate_setup *setup)
@@ -115,6 +116,17 @@ static const char *word_unattended(struct passage *passage)
 		call->tool->name, risk_name(call->action.risk));
 }
 
+static void preview(struct passage *passage)
+{
+	struct error err;
+
+	passage->stage = STAGE_PREVIEWING;
+	if (record_flush(passage->call.record, &err) < 0)
+		road_break(passage, &err);
+	else
+		errand_send(passage);
+}
+
 /* The policy has ruled. */
 static void follow_ruling(struct passage *passage)
 {
@@ -130,13 +142,12 @@ static void follow_ruling(struct passage *passage)
 				"the policy blocks it: %s; no retry will pass, so find another way",
 				ruling->reason));
 	} else if (ruling->decision >= DECISION_OBSERVE ||
-		   (approval = hold_find_standing(passage))) {
+		   (approval = hold_apply_standing(passage))) {
 		road_execute(passage, approval);
 	} else if (call->manifest->options.approve == APPROVE_DENY) {
 		road_refuse(passage, REPLY_REFUSED, word_unattended(passage));
 	} else if (call->tool->traits & (TOOL_EDITS | TOOL_WRITES)) {
-		passage->stage = STAGE_PREVIEWING;
-		errand_send(passage);
+		preview(passage);
 	} else {
 		road_ask(passage, false);
 	}
@@ -148,7 +159,10 @@ static int examine(struct passage *passage, struct error *err)
 	struct call *call = &passage->call;
 	int result = call->tool->describe(call, err) < 0 ? -1 : scope_check(call, err);
 
+	call->summary = call_clip(call, call->summary, SUMMARY_MAX);
 	passage->ruling = judge_call(call);
+	if (call->tool->traits & TOOL_BACKGROUND)
+		call->masks_pii = passage->gate->masks_background |= call->masks_pii;
 	if (result == 0 && call->tool->traits & (TOOL_WALKS | TOOL_TAKES_TREE))
 		judge_fence(call);
 	return result;
@@ -160,6 +174,8 @@ void road_go_round(struct passage *passage)
 
 	passage->stage = STAGE_MOVING;
 	passage->question = (struct question){ 0 };
+	passage->call.detail = NULL;
+	json_object_object_del(passage->call.operation, "expect");
 	if (examine(passage, &err) < 0)
 		road_fail(passage, REPLY_FAILED, &err);
 	else
@@ -257,16 +273,22 @@ static enum reply_kind admit(struct passage *passage, const struct offer *offer,
 	return REPLY_DONE;
 }
 
+/* Of several, one that has its answer. */
 static struct passage *find_left(struct gate *gate, const struct tool *tool,
 				 struct json_object *arguments)
 {
-	struct passage *passage;
+	struct passage *passage, *waiting = NULL;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	if (!passage->caller.ends && passage->call.tool == tool &&
-	    json_equal(passage->call.arguments, arguments))
-		break;
-	return passage;
+	{
+		if (passage->caller.ends || passage->call.tool != tool ||
+		    !json_equal(passage->call.arguments, arguments))
+			continue;
+		if (passage->stage == STAGE_ANSWERED)
+			return passage;
+		waiting = waiting ?: passage;
+	}
+	return waiting;
 }
 
 void gate_call(struct gate *gate, const char *name, struct json_object *given, struct caller caller)
@@ -284,7 +306,7 @@ void gate_call(struct gate *gate, const char *name, struct json_object *given, s
 	passage = enter(gate, offer ? offer->tool : &unknown, caller);
 	passage->call.arguments = json_object_get(arguments);
 	passage->call.action.tool =
-		arena_printf(&passage->call.arena, "%.*s", NAME_SHOWN_MAX, name);
+		arena_strdup(&passage->call.arena, call_clip(&passage->call, name, NAME_SHOWN_MAX));
 	enum reply_kind kind = admit(passage, offer, &refusal);
 
 	if (gate->failure.kind)

@@ -12,15 +12,32 @@ enum {
 	QUESTIONS_MAX = 64
 };
 
-const char *hold_find_standing(const struct passage *passage)
+static const char *find_standing(const struct passage *passage, const char *rule)
 {
 	const struct call *call = &passage->call;
 
 	list_each(standing, &passage->gate->standing)
 		if (standing->tool == call->tool && strcmp(standing->likes, call->likes) == 0 &&
-		    strcmp(standing->rule, passage->ruling.rule) == 0)
+		    strcmp(standing->rule, rule) == 0)
 			return standing->approval;
 	return NULL;
+}
+
+const char *hold_apply_standing(struct passage *passage)
+{
+	struct ruling *ruling = &passage->ruling;
+	const char *approval = find_standing(passage, ruling->rule);
+
+	list_each(demand, &ruling->demands) {
+		if (!find_standing(passage, demand->rule) &&
+		    (approval || demand->decision < ruling->decision)) {
+			ruling->decision = demand->decision;
+			ruling->rule = demand->rule;
+			ruling->reason = demand->reason;
+			approval = NULL;
+		}
+	}
+	return approval;
 }
 
 static void add_standing(const struct passage *passage)

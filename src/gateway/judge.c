@@ -36,6 +36,39 @@ static struct action as_a_read(struct action action)
 	return action;
 }
 
+static bool has_observed(const struct ruling *ruling, const char *rule)
+{
+	list_each(seen, &ruling->observations)
+		if (strcmp(seen->rule, rule) == 0)
+			return true;
+	return false;
+}
+
+/* Adds to a ruling whatever would keep the call's paths from file_read. */
+static void judge_as_a_read(struct call *call, struct ruling *ruling)
+{
+	struct action action = as_a_read(call->action);
+	struct ruling read =
+		policy_judge(&call->arena, call->manifest->options.policy, &action, RISK_LOW);
+	bool binds = call->may_not_read = read.decision < DECISION_OBSERVE;
+
+	ruling->masks_pii |= read.masks_pii;
+	list_each(demand, &read.demands)
+		list_add(&call->arena, &ruling->demands, *demand);
+	list_each(seen, &read.observations) {
+		if (seen->would < DECISION_OBSERVE && !has_observed(ruling, seen->rule)) {
+			list_add(&call->arena, &ruling->observations, *seen);
+			binds = true;
+		}
+	}
+	if (binds && (read.decision < ruling->decision ||
+		      (read.decision == ruling->decision && !strcmp(ruling->rule, RULE_CEILING)))) {
+		ruling->decision = read.decision;
+		ruling->rule = read.rule;
+		ruling->reason = read.reason;
+	}
+}
+
 struct ruling judge_call(struct call *call)
 {
 	const struct options *options = &call->manifest->options;
@@ -48,19 +81,8 @@ struct ruling judge_call(struct call *call)
 		ruling.rule = "typed-command";
 		ruling.reason = "the command that the user typed counts as approved";
 	}
-	if (call->tool->traits & TOOL_EXPOSES && call->action.paths.count) {
-		struct action read = as_a_read(call->action);
-		struct ruling other = policy_judge(&call->arena, options->policy, &read, ceiling);
-		bool is_by_rule = strcmp(ruling.rule, RULE_CEILING) != 0;
-
-		ruling.masks_pii |= other.masks_pii;
-		if (other.decision < DECISION_OBSERVE &&
-		    other.decision + is_by_rule <= ruling.decision) {
-			ruling.decision = other.decision;
-			ruling.rule = other.rule;
-			ruling.reason = other.reason;
-		}
-	}
+	if (call->tool->traits & TOOL_EXPOSES && call->action.paths.count)
+		judge_as_a_read(call, &ruling);
 	call->masks_pii |= ruling.masks_pii;
 	if (call->tool->traits & TOOL_WALKS) {
 		struct action below = call->action;

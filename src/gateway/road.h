@@ -62,7 +62,8 @@ struct gate {
 	struct event *flush;
 	int64_t calls, requests;
 	bool is_closed;
-	struct error failure; /* of the record; its kind is ERR_NONE until then */
+	bool masks_background; /* a rule has had personal data masked for one such process */
+	struct error failure;  /* of the record; its kind is ERR_NONE until then */
 };
 
 /* gate.c */
@@ -93,8 +94,11 @@ struct ruling judge_call(struct call *call);
 void judge_fence(struct call *call);
 
 /* hold.c */
-/* The approval that covers the call's likes, or NULL. */
-const char *hold_find_standing(const struct passage *passage);
+/*
+ * An approval for the rest of the run, if each rule that holds the call has had one for its likes.
+ * Otherwise NULL, and the ruling is that of the strictest rule that has not.
+ */
+const char *hold_apply_standing(struct passage *passage);
 void hold_ask(struct passage *passage, const char *kind, bool is_diff);
 /* Gives a call that was left to a new caller. */
 void hold_resume(struct passage *passage, struct caller caller);
@@ -121,3 +125,5 @@ void note_from_shell(struct gate *gate, const struct trace *trace, const char *t
 /* scope.c */
 /* Checks the call's paths as they now stand, and adds them to its action. */
 int scope_check(struct call *call, struct error *err);
+/* The argument that holds a path, as an error of the shell's gives it; or NULL. */
+const char *scope_find_key(struct call *call, const char *path);

@@ -12,13 +12,16 @@
 #include "gateway/road.h"
 #include "manifest/grants.h"
 
-static const char *absolute(struct call *call, const char *key)
+static const char *spelled(struct call *call, const char *key)
 {
-	struct arena *arena = &call->arena;
 	const char *text = json_get_text(call->operation, key) ?: ".";
 
-	return path_clean(arena,
-			  path_join(arena, call->manifest->workspace, path_unquote(arena, text)));
+	return path_join(&call->arena, call->manifest->workspace, path_unquote(&call->arena, text));
+}
+
+static const char *absolute(struct call *call, const char *key)
+{
+	return path_clean(&call->arena, spelled(call, key));
 }
 
 static const char *shown(struct call *call, const char *path)
@@ -31,6 +34,16 @@ static const char *shown(struct call *call, const char *path)
 const char *call_path(struct call *call, const char *key)
 {
 	return shown(call, absolute(call, key));
+}
+
+const char *scope_find_key(struct call *call, const char *path)
+{
+	/* The shell cleans a path first, unless it met the symlink before a "..". */
+	array_each(key, call->tool->paths)
+		if (*key && (strcmp(call_path(call, *key), path) == 0 ||
+			     strcmp(shown(call, spelled(call, *key)), path) == 0))
+			return *key;
+	return NULL;
 }
 
 static bool lies_in(const struct strings *trees, const char *path)

@@ -17,7 +17,8 @@ enum tool_trait {
 	TOOL_WALKS = 1 << 6,	  /* looks at what lies below */
 	TOOL_EXPOSES = 1 << 7, /* can bring a file's text to light, so rules on file_read bind it */
 
-	TOOL_ASKS = 1 << 8, /* its work is to put its detail to the client */
+	TOOL_ASKS = 1 << 8,	  /* its work is to put its detail to the client */
+	TOOL_BACKGROUND = 1 << 9, /* it starts a background process, or takes the output of one */
 };
 
 /* What a run must have for the tool to be of use. */

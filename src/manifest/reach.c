@@ -11,6 +11,57 @@
 #include "manifest/grants.h"
 #include "manifest/manifest.h"
 
+/*
+ * Where the plain start of a pattern passes through a symlink, the absolute glob of what it leads
+ * to; otherwise NULL. A lone name is looked for at the workspace's top.
+ */
+static const char *find_target(struct arena *arena, const char *typed, const void *context)
+{
+	const struct manifest *manifest = context;
+	bool is_in_home = text_starts(typed, "~/");
+	const char *root = is_in_home ? manifest->places.home : manifest->workspace;
+	const char *glob = is_in_home ? typed + 1 + strspn(typed + 1, "/") : typed;
+	const char *rest = glob + strcspn(glob, "*?[\\");
+
+	while (*rest && rest > glob && rest[-1] != '/')
+		rest--;
+	const char *start = path_clean(
+		arena, path_join(arena, root, arena_copy(arena, glob, (size_t)(rest - glob))));
+	struct trail trail = trail_follow(arena, start);
+	const char *target = trail.end ?: trail.aim;
+
+	if (!target || strcmp(path_clean(arena, target), start) == 0)
+		return NULL;
+	return path_clean(arena, path_join(arena, glob_quote(arena, target), rest));
+}
+
+static void add_target(struct arena *arena, struct manifest *manifest, struct scope scope)
+{
+	const char *glob = find_target(arena, scope.typed, manifest);
+
+	if (glob)
+		list_add(arena, &manifest->reach.scopes,
+			 (struct scope){ arena_printf(arena, "%s -> %s", scope.typed, glob), glob,
+					 scope.access });
+}
+
+/* An agent may have left a symlink, so one only ever narrows what is writable. */
+static void find_scopes(struct arena *arena, struct manifest *manifest)
+{
+	list_each(scope, &manifest->options.scopes) {
+		list_add(arena, &manifest->reach.scopes,
+			 (struct scope){ scope->typed,
+					 glob_anchor(arena, manifest->workspace,
+						     manifest->places.home, scope->typed),
+					 scope->access });
+		if (scope->access == SCOPE_DENIED)
+			add_target(arena, manifest, *scope);
+	}
+	list_each(scope, &manifest->options.scopes)
+		if (scope->access == SCOPE_PARTIAL_ONLY)
+			add_target(arena, manifest, *scope);
+}
+
 void reach_find_paths(struct arena *arena, struct manifest *manifest)
 {
 	const struct options *options = &manifest->options;
@@ -32,12 +83,9 @@ void reach_find_paths(struct arena *arena, struct manifest *manifest)
 		list_add(arena, &reach->read, *path);
 	strings_sort(&reach->read);
 
-	list_each(scope, &options->scopes)
-		list_add(arena, &reach->scopes,
-			 (struct scope){ scope->typed,
-					 glob_anchor(arena, manifest->workspace,
-						     manifest->places.home, scope->typed),
-					 scope->access });
+	find_scopes(arena, manifest);
+	if (options->policy)
+		policy_find_targets(options->policy, find_target, manifest);
 }
 
 /* Whether the cage has the host's program at this path, and no agent can put another there. */
@@ -136,7 +184,7 @@ const struct program *reach_match_program(struct arena *arena, const struct mani
 	list_each(program, &reach->programs)
 		if (program->path && strcmp(program->name, word) == 0)
 			return program;
-	const char *path = *word == '/'	       ? locate(arena, word)
+	const char *path = *word == '/'	       ? locate(arena, path_clean(arena, word))
 			   : strchr(word, '/') ? NULL
 					       : look_up(arena, manifest, word);
 

@@ -21,7 +21,7 @@ struct reach {
 	} programs;
 };
 
-/* The trees and the scopes, once the plan has its grants. */
+/* The trees, the scopes and where the policy's paths lead, once the plan has its grants. */
 void reach_find_paths(struct arena *arena, struct manifest *manifest);
 
 /* Once the plan has its environment. */

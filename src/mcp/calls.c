@@ -20,6 +20,7 @@ struct flight {
 	struct flight **place;
 	struct rpc_request request;
 	int64_t deadline_ms;
+	bool is_waiting;
 	bool is_cancelled;   /* by the client, which expects nothing more of it */
 	struct form form;    /* of its last question */
 	struct id open_form; /* the id of the request that shows it, or empty */
@@ -182,6 +183,7 @@ static void on_wait(void *context, const struct question *question)
 
 	withdraw_form(flight);
 	flight->form = form_of(question);
+	flight->is_waiting = true;
 	if (flight->calls->is_deserted || flight->is_cancelled) {
 		gate_cancel(flight->calls->gate, flight);
 	} else if (asks && (features & MCP_STATELESS)) {
@@ -195,7 +197,10 @@ static void on_wait(void *context, const struct question *question)
 
 static void on_resume(void *context)
 {
-	withdraw_form(context);
+	struct flight *flight = context;
+
+	flight->is_waiting = false;
+	withdraw_form(flight);
 }
 
 static void pass_answer(struct calls *calls, struct form form, struct client client,
@@ -319,10 +324,9 @@ void calls_hear(struct calls *calls, struct json_object *response)
 void calls_desert(struct calls *calls)
 {
 	calls->is_deserted = true;
-	/* Only a call that waits can be left. Taken up again, it comes to on_wait(). */
 	array_each(flight, calls->flights)
-		if (*flight && gate_leave(calls->gate, *flight))
-			enter_gate(*flight);
+		if (*flight && (*flight)->is_waiting)
+			gate_cancel(calls->gate, *flight);
 }
 
 void calls_abandon(struct calls *calls)

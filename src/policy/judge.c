@@ -31,6 +31,9 @@ static void count_rule(struct arena *arena, struct tally *tally, const struct po
 		tally->observer = stricter(tally->observer, rule);
 	} else if (decides) {
 		tally->decider = stricter(tally->decider, rule);
+		if (rule->decision != DECISION_BLOCK && rule->decision != DECISION_ALLOW)
+			list_add(arena, &tally->ruling.demands,
+				 (struct demand){ rule->decision, rule->id, rule->reason });
 	}
 }
 
@@ -88,7 +91,7 @@ static bool settled_above(const struct policy_rule *rule, const struct action *a
 	if (match_any(&scratch, &rule->unless, action, path) == YES)
 		return true;
 	/* It holds the action itself, which therefore runs only with that approval. */
-	return path && rule->decision != DECISION_BLOCK && match_rule(&scratch, rule, action) != NO;
+	return rule->decision != DECISION_BLOCK && match_rule(&scratch, rule, action) != NO;
 }
 
 struct strings policy_fences(struct arena *arena, const struct policy *policy,
@@ -109,6 +112,8 @@ struct strings policy_fences(struct arena *arena, const struct policy *policy,
 				list_add(
 					arena, &fences,
 					glob_anchor(arena, action->workspace, action->home, *glob));
+			list_each(glob, &match->targets)
+				list_add(arena, &fences, *glob);
 		}
 	}
 	strings_sort(&fences);

@@ -129,6 +129,8 @@ enum truth match_any(struct arena *arena, const struct matches *matches,
 	list_each(match, matches) {
 		enum truth here = any_path(arena, &match->paths, action, path);
 
+		if (match->targets.count)
+			here = truth_or(here, any_path(arena, &match->targets, action, path));
 		if (here != NO)
 			truth = truth_or(truth, truth_and(here, match_anywhere(match, action)));
 	}

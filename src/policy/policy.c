@@ -28,6 +28,26 @@ struct strings policy_tool_names(struct arena *arena, const struct policy *polic
 	return names;
 }
 
+void policy_find_targets(struct policy *policy,
+			 const char *(*find)(struct arena *, const char *typed,
+					     const void *context),
+			 const void *context)
+{
+	list_each(rule, &policy->rules) {
+		const struct matches *tightening =
+			(*rule)->decision == DECISION_ALLOW ? &(*rule)->unless : &(*rule)->match;
+
+		list_each(match, tightening) {
+			list_each(typed, &match->paths) {
+				const char *target = find(policy->arena, *typed, context);
+
+				if (target)
+					list_add(policy->arena, &match->targets, target);
+			}
+		}
+	}
+}
+
 void release_policy(struct policy **policy)
 {
 	if (!*policy)

@@ -41,6 +41,15 @@ struct strings policy_tool_names(struct arena *arena, const struct policy *polic
 int policy_add(struct policy *policy, const struct document *document, const char *pointer,
 	       struct error *err);
 
+/*
+ * Has each path by which a rule tightens also stand for what find() gives for it: an absolute glob,
+ * or NULL. That is for symlinks, which an agent may have left, and which must not loosen anything.
+ */
+void policy_find_targets(struct policy *policy,
+			 const char *(*find)(struct arena *, const char *typed,
+					     const void *context),
+			 const void *context);
+
 /* Of every rule in force, whatever the layout of its file. */
 struct digest policy_digest(const struct policy *policy);
 
@@ -59,6 +68,12 @@ struct observation {
 	enum decision would; /* DECISION_OBSERVE for a rule that asks no more */
 };
 
+/* A rule that demands an approval. */
+struct demand {
+	enum decision decision;
+	const char *rule, *reason;
+};
+
 struct ruling {
 	enum decision decision;
 	const char *rule;   /* its id, or RULE_CEILING */
@@ -67,6 +82,9 @@ struct ruling {
 	struct {
 		LIST_OF(struct observation);
 	} observations;
+	struct {
+		LIST_OF(struct demand);
+	} demands; /* every one that matched, though only the strictest decides */
 };
 
 /* Where no rule decides, an action above the ceiling needs an expert's approval. */

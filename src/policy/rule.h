@@ -38,6 +38,7 @@ struct value_tests {
 struct match {
 	unsigned contexts, facts, risks;
 	struct strings tools, roles, orgs, paths, hosts;
+	struct strings targets; /* absolute globs that count among the paths */
 	struct argv_patterns argv, argv_has;
 	struct value_tests arguments; /* but each of these must hold */
 };

@@ -3,9 +3,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/glob.h"
 #include "base/scoped.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "control/evidence.h"
 #include "store/artifacts.h"
 #include "store/blobs.h"
 #include "tools/tools.h"
@@ -15,14 +17,18 @@ enum {
 	FILE_MAX = 64 << 20,
 };
 
-/* The newest of that id or label; NULL if this run has none. */
+/*
+ * The newest of that id or label; NULL if this run has none. A question is for the approver alone:
+ * its diff may show a file that the agent may not read.
+ */
 static int find_artifact(struct call *call, const struct artifact **out, struct error *err)
 {
 	size_t count;
 	void *rows;
 
 	if (table_select(record_store(call->record), &call->arena, &artifact_table,
-			 "WHERE run_id = $1 AND (id = $2 OR label = $2) ORDER BY seq DESC LIMIT 1",
+			 "WHERE run_id = $1 AND (id = $2 OR label = $2) AND kind <> '" KIND_QUESTION
+			 "' ORDER BY seq DESC LIMIT 1",
 			 VALUES(value_text(call->manifest->id.text),
 				value_text(json_get_text(call->arguments, "artifact"))),
 			 &rows, &count, err) < 0)
@@ -153,8 +159,8 @@ static int describe_write(struct call *call, struct error *err)
 	if (has_text == (json_get(call->arguments, "path") != NULL))
 		return fail(err, ERR_INVALID, "give either text or path");
 	/* Nobody is to take an agent's artifact for durward's own evidence. */
-	if (text_starts(label, "art_") || text_starts(label, "call_"))
-		return fail(err, ERR_INVALID, "a label cannot start with art_ or call_");
+	if (glob_match_any("apr_* art_* call_*", label))
+		return fail(err, ERR_INVALID, "a label cannot start with apr_, art_ or call_");
 	call->summary = arena_printf(&call->arena, "keep %s as the artifact %s",
 				     has_text ? "a text" : call_path(call, "path"), label);
 	if (has_text) {

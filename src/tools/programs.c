@@ -20,6 +20,8 @@ static int describe_start(struct call *call, struct error *err)
 	struct arena *arena = &call->arena;
 	struct strings *argv = &call->action.argv;
 	struct span input = json_get_span(call->arguments, "stdin");
+	int64_t timeout_ms = json_get_int(call->arguments, "timeoutMs");
+	int64_t most_ms = call->manifest->options.call_timeout_ms;
 
 	*argv = json_get_texts(arena, call->arguments, "argv");
 	const struct program *program = reach_match_program(arena, call->manifest, argv->items[0]);
@@ -33,6 +35,14 @@ static int describe_start(struct call *call, struct error *err)
 			"argv[0] must be one of %s, with each argument a string of its own and no shell; the user can add --allow-program %s",
 			catalogue_programs(arena, call->manifest),
 			text_shell_word(arena, argv->items[0]));
+	if (timeout_ms > most_ms)
+		return fail(err, ERR_INVALID,
+			    "timeoutMs may be at most %" PRId64
+			    "; the user can raise --call-timeout",
+			    most_ms);
+	if (timeout_ms)
+		call->detail = arena_printf(arena, "%s\nfor at most %s", call->detail,
+					    duration_format(arena, timeout_ms));
 	if (input.size) {
 		scoped(buf) struct buf detail = { 0 };
 
@@ -135,6 +145,7 @@ static const char start_schema[] = SCHEMA({
 	"type": "object",
 	"properties": {
 		"argv": { "type": "array", "items": { "type": "string" }, "minItems": 1,
+			"maxItems": 100000,
 			"description": "the program and its arguments; no shell reads them" },
 		"cwd": { "type": "string", "description": "by default the workspace" },
 		"stdin": { "type": "string", "description": "all of its input" },
@@ -181,7 +192,7 @@ const struct tool process_start_tool = {
 	.schema = start_schema,
 	.risk = RISK_HIGH,
 	.contexts = CONTEXT_TOOL_CALL | CONTEXT_EXEC_ARGV,
-	.traits = TOOL_DESTROYS,
+	.traits = TOOL_DESTROYS | TOOL_BACKGROUND,
 	.need = NEED_PROGRAMS,
 	.named_by = "process_start",
 	.paths = { "cwd" },
@@ -217,7 +228,7 @@ const struct tool process_read_tool = {
 	.schema = process_read_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL,
-	.traits = TOOL_READS_ONLY,
+	.traits = TOOL_READS_ONLY | TOOL_BACKGROUND,
 	.need = NEED_PROGRAMS,
 	.named_by = "process_start",
 	.operation = "process_read",
@@ -242,6 +253,7 @@ const struct tool process_stop_tool = {
 	.schema = process_stop_schema,
 	.risk = RISK_LOW,
 	.contexts = CONTEXT_TOOL_CALL,
+	.traits = TOOL_BACKGROUND,
 	.need = NEED_PROGRAMS,
 	.named_by = "process_start",
 	.operation = "process_stop",
