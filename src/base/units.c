@@ -148,3 +148,17 @@ const char *size_format(struct arena *arena, int64_t bytes)
 	bool whole = size >= 100 || size == (double)(int64_t)size;
 	return arena_printf(arena, "%.*f %ciB", whole ? 0 : 1, size, *prefix);
 }
+
+struct digits digits_of(int64_t number)
+{
+	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+	struct digits digits = { "-" };
+	size_t end = (number < 0) + 1U;
+
+	for (uint64_t more = rest; more >= 10; more /= 10)
+		end++;
+	do
+		digits.text[--end] = (char)('0' + rest % 10);
+	while (rest /= 10);
+	return digits;
+}

@@ -17,6 +17,13 @@ int count_parse(const char *text, int64_t least, int64_t most, int64_t *count, s
 /* A number such as "1.5", in thousandths. At most a million. */
 int thousandths_parse(const char *text, int64_t *thousandths, struct error *err);
 
+struct digits {
+	char text[24];
+};
+
+/* In decimal, several times sooner than by printf(). */
+struct digits digits_of(int64_t number);
+
 /* "12 ms", "3.4 s", "2 min 5 s", "1 h 30 min" */
 const char *duration_format(struct arena *arena, int64_t ms);
 

@@ -19,7 +19,7 @@ int story_open(struct arena *arena, const char *name, struct store **store, stru
 {
 	if (history_open(arena, store, err) < 0 || history_find(*store, arena, name, run, err) < 0)
 		return -1;
-	return history_settle(*store, arena, run, err);
+	return history_catch_up(*store, arena, run, err);
 }
 
 enum tone story_tone(const struct run *run)

@@ -5,6 +5,7 @@
 #include "base/scoped.h"
 #include "base/text.h"
 #include "control/approvals.h"
+#include "control/journal.h"
 #include "control/places.h"
 #include "control/presence.h"
 #include "control/record.h"
@@ -83,12 +84,15 @@ static int record_loss(struct store *store, const char *id, struct json_object *
 	static const struct origin system = { "system", "system", "durward" };
 	scoped(ledger) struct ledger ledger = { 0 };
 
-	if (ledger_open(store, id, &ledger, err) < 0 ||
+	if (ledger_open(store, id, &ledger, err) < 0 || journal_replay(&ledger, err) < 0 ||
 	    approvals_cancel(&ledger, system, err) < 0 ||
 	    ledger_append(&ledger, system, "run.failed", loss, err) < 0)
 		return -1;
 	presence_sweep(store, SIZE_MAX);
-	return ledger_commit(&ledger, err);
+	if (ledger_commit(&ledger, err) < 0)
+		return -1;
+	journal_remove(store, id);
+	return 0;
 }
 
 int history_settle(struct store *store, struct arena *arena, struct run *run, struct error *err)
@@ -137,4 +141,15 @@ int history_get(struct store *store, struct arena *arena, const char *id, struct
 	if (runs_get(store, arena, id, out, err) < 0)
 		return -1;
 	return history_settle(store, arena, out, err);
+}
+
+int history_catch_up(struct store *store, struct arena *arena, struct run *run, struct error *err)
+{
+	scoped(watch) struct watch watch = WATCH_NONE;
+
+	/* The second look is for a commit that came before the watch. */
+	if (!journal_is_empty(store, run->id) && watch_start(store, run->id, &watch, err) == 0 &&
+	    !journal_is_empty(store, run->id))
+		watch_wait(&watch, 25 * RECORD_LAG_MS);
+	return history_get(store, arena, run->id, run, err);
 }

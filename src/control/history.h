@@ -27,3 +27,6 @@ int history_settle_all(struct store *store, struct error *err);
 /* The run as it is now, settled. */
 int history_get(struct store *store, struct arena *arena, const char *id, struct run *out,
 		struct error *err);
+
+/* The same, with every call that has been answered by now. It may wait a moment for those. */
+int history_catch_up(struct store *store, struct arena *arena, struct run *run, struct error *err);

@@ -85,11 +85,17 @@ int ledger_open(struct store *store, const char *run_id, struct ledger *out, str
 int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
 		  struct json_object *payload, struct error *err)
 {
+	return ledger_append_as(ledger, id_new("evt").text, clock_wall_ms(), origin, type, payload,
+				err);
+}
+
+int ledger_append_as(struct ledger *ledger, const char *id, int64_t at, struct origin origin,
+		     const char *type, struct json_object *payload, struct error *err)
+{
 	struct run *run = &ledger->run;
-	struct id id = id_new("evt");
 	struct event event = {
 		.prev_hash = run->head_hash,
-		.id = id.text,
+		.id = id,
 		.run_id = run->id,
 		.seq = run->head_seq + 1,
 		.type = type,
@@ -97,7 +103,7 @@ int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
 		.actor_type = origin.actor_type,
 		.actor_id = origin.actor_id,
 		.correlation_id = ledger->call_id ?: run->id,
-		.created_at = clock_wall_ms(),
+		.created_at = at,
 		.payload = json_encode(payload).data,
 	};
 	struct digest digest = event_digest(&event);

@@ -37,6 +37,10 @@ int ledger_create(struct store *store, const char *run_id, struct ledger *out, s
 int ledger_append(struct ledger *ledger, struct origin origin, const char *type,
 		  struct json_object *payload, struct error *err);
 
+/* The same for an event that has its id and its time already. */
+int ledger_append_as(struct ledger *ledger, const char *id, int64_t at, struct origin origin,
+		     const char *type, struct json_object *payload, struct error *err);
+
 /* The same for the event of a change of status, which it adds to the payload. */
 int ledger_move(struct ledger *ledger, struct origin origin, const char *type, enum status to,
 		struct json_object *payload, struct error *err);

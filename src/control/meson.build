@@ -8,6 +8,7 @@ control = declare_dependency(
       'evidence.c',
       'gc.c',
       'history.c',
+      'journal.c',
       'ledger.c',
       'mask.c',
       'pii.c',

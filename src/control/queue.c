@@ -2,14 +2,15 @@
 
 #include <string.h>
 
-#include "base/scoped.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "control/evidence.h"
+#include "control/journal.h"
 
 /* An event, or else an artifact. */
 struct queued {
-	struct entry entry;
+	struct jotting jotting;
 	struct masking masking;
-	struct json_object *payload;
 	struct evidence evidence;
 };
 
@@ -31,7 +32,7 @@ static struct queued *prepare(struct record *record, struct entry entry)
 	struct queued *queued = arena_alloc(&record->queue_arena, sizeof(*queued));
 
 	entry.call_id = arena_strdup(&record->queue_arena, entry.call_id);
-	*queued = (struct queued){ entry, masking_for(record, entry) };
+	*queued = (struct queued){ { entry }, masking_for(record, entry) };
 	return queued;
 }
 
@@ -39,7 +40,10 @@ void record_queue(struct record *record, struct entry entry, struct json_object 
 {
 	struct queued *queued = prepare(record, entry);
 
-	queued->payload = mask_json(&queued->masking, payload);
+	queued->jotting.id = id_new("evt");
+	queued->jotting.at = clock_wall_ms();
+	queued->jotting.payload = mask_json(&queued->masking, payload);
+	record->activity = entry.status ?: record->activity;
 	json_object_put(payload);
 	list_add(&record->queue_arena, &record->queue, queued);
 }
@@ -62,22 +66,14 @@ int record_queue_artifact(struct record *record, struct entry entry, const char 
 	return 0;
 }
 
-static int enter(struct record *record, struct ledger *ledger, struct queued *queued,
-		 struct error *err)
+static int enter(struct ledger *ledger, struct queued *queued, struct error *err)
 {
-	const struct entry *entry = &queued->entry;
-	enum status now = status_find(ledger->run.status);
+	const struct entry *entry = &queued->jotting.entry;
 
+	if (queued->jotting.payload)
+		return jotting_enter(&queued->jotting, ledger, err);
 	ledger->call_id = entry->call_id;
-	if (!queued->payload)
-		return evidence_enter(&queued->evidence, ledger, entry->origin, err);
-	/* Only the record itself may change the run's row. */
-	json_object_object_del(queued->payload, "run");
-	record->activity = entry->status ?: record->activity;
-	if (entry->status && entry->status != now && now != STATUS_PAUSED)
-		return ledger_move(ledger, entry->origin, entry->type, entry->status,
-				   queued->payload, err);
-	return ledger_append(ledger, entry->origin, entry->type, queued->payload, err);
+	return evidence_enter(&queued->evidence, ledger, entry->origin, err);
 }
 
 int queue_open(struct record *record, struct ledger *ledger, struct error *err)
@@ -85,35 +81,62 @@ int queue_open(struct record *record, struct ledger *ledger, struct error *err)
 	if (ledger_open(record->store, record->id.text, ledger, err) < 0)
 		return -1;
 	list_each(queued, &record->queue)
-		if (enter(record, ledger, *queued, err) < 0)
+		if (enter(ledger, *queued, err) < 0)
 			return -1;
 	ledger->call_id = NULL;
 	return 0;
+}
+
+/* What is not in the journal is dropped, so that it does not keep the run's end from the record. */
+static int give_up(struct record *record)
+{
+	while (record->queue.count > record->jotted) {
+		struct queued *queued = record->queue.items[--record->queue.count];
+
+		release_json(&queued->jotting.payload);
+		release_evidence(&queued->evidence);
+	}
+	return -1;
+}
+
+void queue_clear(struct record *record)
+{
+	record->jotted = 0;
+	give_up(record);
+	release_arena(&record->queue_arena);
+	record->queue = (__typeof__(record->queue)){ 0 };
 }
 
 int queue_commit(struct record *record, struct ledger *ledger, struct error *err)
 {
 	if (ledger_commit(ledger, err) < 0)
 		return -1;
+	/* Lines behind committed ones would not be replayed. */
+	if (record->jotted && ftruncate(record->journal, 0) < 0)
+		record->shuns_journal = true;
 	queue_clear(record);
 	return 0;
 }
 
-void queue_clear(struct record *record)
+int record_jot(struct record *record, struct error *err)
 {
-	list_each(queued, &record->queue) {
-		release_json(&(*queued)->payload);
-		release_evidence(&(*queued)->evidence);
-	}
-	release_arena(&record->queue_arena);
-	record->queue = (__typeof__(record->queue)){ 0 };
-}
+	scoped(buf) struct buf lines = { 0 };
 
-/* What could not be written is dropped, so that it does not keep the run's end from the record. */
-static int give_up(struct record *record)
-{
-	queue_clear(record);
-	return -1;
+	for (size_t i = record->jotted; i < record->queue.count; i++) {
+		if (!record->queue.items[i]->jotting.payload || record->shuns_journal)
+			return record_flush(record, err);
+		jotting_encode(&record->queue.items[i]->jotting, &lines);
+	}
+	if (record->journal < 0 &&
+	    (record->journal = journal_create(record->store, record->id.text, err)) < 0)
+		return give_up(record);
+	if (write_all(record->journal, buf_span(&lines)) < 0) {
+		record->shuns_journal = true;
+		store_explain_errno(record->store, err);
+		return give_up(record);
+	}
+	record->jotted = record->queue.count;
+	return 0;
 }
 
 int record_flush(struct record *record, struct error *err)

@@ -16,6 +16,9 @@ struct record {
 	struct {
 		LIST_OF(struct queued *);
 	} queue;
+	size_t jotted; /* how many of those are in the journal */
+	int journal;
+	bool shuns_journal;
 };
 
 extern const struct origin origin_runner;

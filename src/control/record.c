@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "control/collect.h"
 #include "control/evidence.h"
+#include "control/journal.h"
 #include "control/presence.h"
 #include "control/queue.h"
 #include "control/runner.h"
@@ -111,6 +112,7 @@ int record_open(struct store *store, const struct run_intent *intent, struct rec
 				   .id = intent->id,
 				   .masking.pii = intent->masks_pii,
 				   .doorbell = -1,
+				   .journal = -1,
 				   .activity = STATUS_RUNNING,
 				   .runs_command = strcmp(intent->kind, "run") == 0 };
 	if (intent->secrets)
@@ -301,6 +303,9 @@ void release_record(struct record **record)
 	if ((*record)->doorbell >= 0)
 		presence_remove((*record)->store, (*record)->id.text);
 	release_fd(&(*record)->doorbell);
+	if ((*record)->journal >= 0 && !(*record)->jotted)
+		journal_remove((*record)->store, (*record)->id.text);
+	release_fd(&(*record)->journal);
 	queue_clear(*record);
 	release_store(&(*record)->store);
 	release_arena(&(*record)->arena);

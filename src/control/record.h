@@ -16,6 +16,10 @@
 struct record;
 struct store;
 
+enum {
+	RECORD_LAG_MS = 20
+};
+
 struct run_intent {
 	struct id id;
 	const char *kind; /* the way in: "run", "mcp" or "call" */
@@ -119,6 +123,12 @@ struct json_object *record_mask(const struct record *record, struct entry entry,
 
 /* Commits what is queued. */
 int record_flush(struct record *record, struct error *err);
+
+/*
+ * Makes what is queued survive kill -9 without a transaction, by way of the run's journal. Other
+ * processes see it only after record_flush(), which is to follow within RECORD_LAG_MS.
+ */
+int record_jot(struct record *record, struct error *err);
 
 /* Commits what is queued, and the question. *reveal is as for approval_request(). */
 int record_ask(struct record *record, struct entry entry, const struct question *question,

@@ -62,7 +62,7 @@ static void conclude(struct passage *passage, enum reply_kind kind)
 {
 	struct error err;
 
-	if (record_flush(passage->call.record, &err) < 0)
+	if (note_secure(passage, &err) < 0)
 		road_break(passage, &err);
 	else
 		road_end(passage, kind);

@@ -7,8 +7,6 @@
 
 enum {
 	DETOURS_MAX = 4,
-	/* A program that ends sooner has its start and its end recorded in one transaction. */
-	EVENT_DELAY_US = 5000,
 };
 
 void errand_send(struct passage *passage)
@@ -101,16 +99,6 @@ static void on_preview(struct passage *passage, struct json_object *result, stru
 	road_ask(passage, text_starts(call->detail, "--- ") || text_starts(call->detail, "diff "));
 }
 
-static void flush(evutil_socket_t fd, short what, void *context)
-{
-	struct gate *gate = context;
-	struct error err;
-
-	(void)fd, (void)what;
-	if (record_flush(gate->setup.record, &err) < 0)
-		gate->failure = err;
-}
-
 static struct trace *find_trace(struct gate *gate, int64_t request)
 {
 	list_each(trace, &gate->traces)
@@ -134,8 +122,7 @@ static void on_event(struct gate *gate, const struct passage *passage, struct js
 	note_from_shell(gate, trace, type, json_get(head, "payload"));
 	if (strcmp(type, "sandbox.exec.started") != 0)
 		*trace = gate->traces.items[--gate->traces.count];
-	if (!evtimer_pending(gate->flush, NULL))
-		evtimer_add(gate->flush, &((struct timeval){ .tv_usec = EVENT_DELAY_US }));
+	note_jot(gate, &gate->failure);
 }
 
 static void hear(void *context, const struct frame *frame)
@@ -160,14 +147,7 @@ static void hear(void *context, const struct frame *frame)
 
 void errand_listen(struct gate *gate)
 {
-	gate->flush = must_have(evtimer_new(gate->setup.base, flush, gate));
 	gate->setup.shell->hear = hear;
 	gate->setup.shell->context = gate;
 	tether_listen(gate->setup.shell, gate->setup.base);
-}
-
-void errand_release(struct gate *gate)
-{
-	if (gate->flush)
-		event_free(gate->flush);
 }

@@ -47,7 +47,8 @@ void release_gate(struct gate **gate)
 {
 	if (!*gate)
 		return;
-	errand_release(*gate);
+	if ((*gate)->flush)
+		event_free((*gate)->flush);
 	release_arena(&(*gate)->arena);
 	free(*gate);
 	*gate = NULL;
@@ -80,7 +81,7 @@ void road_execute(struct passage *passage, const char *approval)
 	}
 	passage->stage = STAGE_EXECUTING;
 	note(passage, "tool.started", note_payload(passage));
-	if (record_flush(call->record, &err) < 0) {
+	if (note_secure(passage, &err) < 0) {
 		road_break(passage, &err);
 		return;
 	}

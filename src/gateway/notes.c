@@ -140,3 +140,27 @@ void note_from_shell(struct gate *gate, const struct trace *trace, const char *t
 						     .masks_pii = trace->masks_pii },
 				     json_object_get(payload));
 }
+
+static void flush(evutil_socket_t fd, short what, void *context)
+{
+	struct gate *gate = context;
+
+	(void)fd, (void)what;
+	record_flush(gate->setup.record, &gate->failure);
+}
+
+int note_jot(struct gate *gate, struct error *err)
+{
+	if (!gate->flush)
+		gate->flush = must_have(evtimer_new(gate->setup.base, flush, gate));
+	if (!evtimer_pending(gate->flush, NULL))
+		evtimer_add(gate->flush, &((struct timeval){ .tv_usec = 1000L * RECORD_LAG_MS }));
+	return record_jot(gate->setup.record, err);
+}
+
+int note_secure(struct passage *passage, struct error *err)
+{
+	return passage->call.tool->traits & TOOL_READS_ONLY
+		       ? note_jot(passage->gate, err)
+		       : record_flush(passage->call.record, err);
+}

@@ -111,7 +111,6 @@ void errand_listen(struct gate *gate);
 /* Has the shell preview the call or execute it, as its stage says. */
 void errand_send(struct passage *passage);
 void errand_cancel(struct passage *passage);
-void errand_release(struct gate *gate);
 
 /* notes.c: events are queued, and carry the run's status as the calls now stand. */
 struct entry note_entry(const struct passage *passage, const char *type);
@@ -121,6 +120,9 @@ int note_request(struct passage *passage, struct error *err);
 void note_ruling(struct passage *passage, const char *type, const char *approval);
 void note_from_shell(struct gate *gate, const struct trace *trace, const char *type,
 		     struct json_object *payload);
+/* Both make what is queued survive kill -9. An effect waits for the database; a read does not. */
+int note_secure(struct passage *passage, struct error *err);
+int note_jot(struct gate *gate, struct error *err);
 
 /* scope.c */
 /* Checks the call's paths as they now stand, and adds them to its action. */

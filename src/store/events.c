@@ -1,9 +1,7 @@
 #include "store/events.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "base/scoped.h"
+#include "base/units.h"
 
 enum {
 	PAGE_EVENTS = 128
@@ -34,10 +32,8 @@ static const struct table event_table = { "events", sizeof(struct event), column
 
 static void add_netstring(struct digester *digester, struct span bytes)
 {
-	char length[24];
-
-	snprintf(length, sizeof(length), "%zu:", bytes.size);
-	digester_add(digester, span_of(length));
+	digester_add(digester, span_of(digits_of((int64_t)bytes.size).text));
+	digester_add(digester, span_of(":"));
 	digester_add(digester, bytes);
 	digester_add(digester, span_of(","));
 }
@@ -49,12 +45,10 @@ struct digest event_digest(const struct event *event)
 	digester_start(&digester);
 	table_each(column, &event_table) {
 		struct value value = column_value(column, event);
-		char digits[24];
+		struct digits digits = digits_of(value.number);
 
-		if (value.type == VALUE_INT) {
-			snprintf(digits, sizeof(digits), "%" PRId64, value.number);
-			value = value_text(digits);
-		}
+		if (value.type == VALUE_INT)
+			value = value_text(digits.text);
 		if (column->offset != offsetof(struct event, hash))
 			add_netstring(&digester, value.bytes);
 	}
@@ -95,6 +89,17 @@ static int select_events(struct store *store, struct arena *arena, const char *c
 	out->items = rows;
 	out->room = out->count;
 	return 0;
+}
+
+int events_have(struct store *store, const char *run_id, const char *id, struct error *err)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct events found;
+
+	if (select_events(store, &arena, "WHERE run_id = $1 AND id = $2 ORDER BY seq DESC LIMIT 1",
+			  VALUES(value_text(run_id), value_text(id)), &found, err) < 0)
+		return -1;
+	return (int)found.count;
 }
 
 int events_walk(struct store *store, const char *run_id, int64_t after, int64_t until,

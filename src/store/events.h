@@ -24,6 +24,9 @@ struct json_object *event_json(const struct event *event);
 
 int events_insert(struct store *store, const struct event *event, struct error *err);
 
+/* Returns 1 if the run has an event of that id, 0 if not, or -1. */
+int events_have(struct store *store, const char *run_id, const char *id, struct error *err);
+
 struct event_visitor {
 	int (*visit)(void *context, struct arena *arena, const struct event *event,
 		     struct error *err);

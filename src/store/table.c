@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/scoped.h"
+#include "base/units.h"
 
 static bool holds_number(const struct column *column)
 {
@@ -37,6 +38,13 @@ static bool column_accepts(const struct column *column, struct value value)
 	if (holds_number(column))
 		return value.type == VALUE_INT && value.number >= 0;
 	return value.type == VALUE_TEXT && strlen(value.bytes.data) == value.bytes.size;
+}
+
+static void add_parameter(struct buf *sql, const char *lead, size_t number)
+{
+	buf_puts(sql, lead);
+	buf_putc(sql, '$');
+	buf_puts(sql, digits_of((int64_t)number).text);
 }
 
 /* Returns how many there are. */
@@ -90,7 +98,7 @@ int table_insert(struct store *store, const struct table *table, const void *row
 	add_column_names(&sql, table);
 	table_each(column, table) {
 		list_add(&arena, &params, column_value(column, row));
-		buf_printf(&sql, "%s$%zu", params.count == 1 ? ") VALUES (" : ", ", params.count);
+		add_parameter(&sql, params.count == 1 ? ") VALUES (" : ", ", params.count);
 	}
 	buf_putc(&sql, ')');
 	return store_change(store, sql.data, params, err) < 0 ? -1 : 0;
@@ -109,9 +117,10 @@ int table_update(struct store *store, const struct table *table, const void *row
 	table_each(column, table) {
 		if (!(column->traits & COLUMN_CHANGES))
 			continue;
-		const char *lead = all.count == params.count ? " SET" : ",";
+		buf_puts(&sql, all.count == params.count ? " SET " : ", ");
+		buf_puts(&sql, column->name);
 		list_add(&arena, &all, column_value(column, row));
-		buf_printf(&sql, "%s %s = $%zu", lead, column->name, all.count);
+		add_parameter(&sql, " = ", all.count);
 	}
 	buf_printf(&sql, " %s", clause);
 	return store_change(store, sql.data, all, err);
