@@ -1,24 +1,32 @@
 #include "gateway/tether.h"
 
 #include <poll.h>
-#include <sys/socket.h>
 
 #include "base/file.h"
 
 enum {
 	LINE_MAX_BYTES = 16 << 20,
 	BODY_MAX_BYTES = 64 << 20,
+	PIPE_BYTES = 512 << 10,
 	PATIENCE_MS = 10000,
 };
 
-int tether_open(struct tether *tether, struct error *err)
+/* Not one socket: there, taking a reply would wake the shell from its wait for the next request. */
+int tether_open(struct tether *tether, int *input, int *output, struct error *err)
 {
-	int ends[2];
+	int requests[2], replies[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno(err, "cannot make a socket pair");
-	*tether = (struct tether){ ends[0], { LINE_MAX_BYTES, BODY_MAX_BYTES } };
-	return ends[1];
+	if (pipe2(requests, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	*input = requests[0];
+	*tether = (struct tether){ requests[1], -1, { LINE_MAX_BYTES, BODY_MAX_BYTES } };
+	if (pipe2(replies, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	*output = replies[1];
+	tether->replies = replies[0];
+	/* If the user's pipes are too many for that, large reads are only slower. */
+	fcntl(tether->replies, F_SETPIPE_SZ, PIPE_BYTES);
+	return 0;
 }
 
 int tether_greet(struct tether *tether, struct json_object *manifest, struct json_object **answer,
@@ -29,11 +37,12 @@ int tether_greet(struct tether *tether, struct json_object *manifest, struct jso
 	int found;
 
 	frame_encode(&line, manifest, 0);
-	if (write_all(tether->socket, buf_span(&line)) < 0)
+	if (write_all(tether->requests, buf_span(&line)) < 0 ||
+	    fcntl(tether->requests, F_SETFL, O_NONBLOCK) < 0)
 		return fail_errno(err, "the capability shell did not start");
 	while ((found = frames_next(&tether->frames, &frame, err)) == 0)
-		if (poll(&(struct pollfd){ tether->socket, POLLIN }, 1, PATIENCE_MS) <= 0 ||
-		    frames_fill(&tether->frames, tether->socket) <= 0)
+		if (poll(&(struct pollfd){ tether->replies, POLLIN }, 1, PATIENCE_MS) <= 0 ||
+		    frames_fill(&tether->frames, tether->replies) <= 0)
 			return fail(err, ERR_SYSTEM, "the capability shell did not start");
 	if (found < 0)
 		return fail_context(err, "the capability shell's answer");
@@ -43,6 +52,14 @@ int tether_greet(struct tether *tether, struct json_object *manifest, struct jso
 			    refusal);
 	*answer = json_object_get(frame.head);
 	return 0;
+}
+
+static void hang_up(struct tether *tether)
+{
+	event_del(tether->readable);
+	event_del(tether->writable);
+	release_fd(&tether->requests);
+	release_fd(&tether->replies);
 }
 
 static void on_readable(evutil_socket_t fd, short what __attribute__((unused)), void *context)
@@ -58,7 +75,7 @@ static void on_readable(evutil_socket_t fd, short what __attribute__((unused)), 
 			tether->hear(tether->context, &frame);
 		/* A reply may have been lost. At the end of its input the shell exits. */
 		if (found < 0)
-			shutdown(fd, SHUT_RDWR);
+			hang_up(tether);
 	}
 	if (got <= 0)
 		event_del(tether->readable);
@@ -67,8 +84,8 @@ static void on_readable(evutil_socket_t fd, short what __attribute__((unused)), 
 static void on_writable(evutil_socket_t fd, short what __attribute__((unused)), void *context)
 {
 	struct tether *tether = context;
-	ssize_t sent = send(fd, tether->unsent.data + tether->sent,
-			    tether->unsent.size - tether->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+	ssize_t sent =
+		write(fd, tether->unsent.data + tether->sent, tether->unsent.size - tether->sent);
 
 	tether->sent += sent > 0 ? (size_t)sent : 0;
 	if (tether->sent < tether->unsent.size && (sent >= 0 || errno == EAGAIN)) {
@@ -82,9 +99,9 @@ static void on_writable(evutil_socket_t fd, short what __attribute__((unused)), 
 void tether_listen(struct tether *tether, struct event_base *base)
 {
 	tether->readable = must_have(
-		event_new(base, tether->socket, EV_READ | EV_PERSIST, on_readable, tether));
+		event_new(base, tether->replies, EV_READ | EV_PERSIST, on_readable, tether));
 	tether->writable =
-		must_have(event_new(base, tether->socket, EV_WRITE, on_writable, tether));
+		must_have(event_new(base, tether->requests, EV_WRITE, on_writable, tether));
 	event_add(tether->readable, NULL);
 }
 
@@ -98,7 +115,7 @@ int tether_send(struct tether *tether, struct json_object *request, struct error
 		return fail(err, ERR_LIMIT, "the call is larger than %d MiB", LINE_MAX_BYTES >> 20);
 	}
 	if (!before)
-		on_writable(tether->socket, EV_WRITE, tether);
+		on_writable(tether->requests, EV_WRITE, tether);
 	return 0;
 }
 
@@ -108,7 +125,8 @@ void release_tether(struct tether *tether)
 		event_free(tether->readable);
 		event_free(tether->writable);
 	}
-	release_fd(&tether->socket);
+	release_fd(&tether->requests);
+	release_fd(&tether->replies);
 	release_frames(&tether->frames);
 	release_buf(&tether->unsent);
 	*tether = TETHER_NONE;

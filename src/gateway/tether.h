@@ -6,7 +6,7 @@
 #include "codec/frames.h"
 
 struct tether {
-	int socket;
+	int requests, replies;
 	struct frames frames;
 	struct buf unsent;
 	size_t sent;
@@ -17,10 +17,10 @@ struct tether {
 	void *context;
 };
 
-#define TETHER_NONE ((struct tether){ .socket = -1 })
+#define TETHER_NONE ((struct tether){ -1, -1 })
 
-/* Returns the shell's end, or -1. */
-int tether_open(struct tether *tether, struct error *err);
+/* Gives the shell's ends, which the caller closes. SIGPIPE is blocked. */
+int tether_open(struct tether *tether, int *input, int *output, struct error *err);
 
 /* Sends the manifest, and blocks a bounded time for the answer. */
 int tether_greet(struct tether *tether, struct json_object *manifest, struct json_object **answer,

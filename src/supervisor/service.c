@@ -21,12 +21,14 @@ static int launch_shell(struct supervision *run, const struct options *options, 
 	    setup_begin(run, options, &launch, err) < 0)
 		return -1;
 	bool is_limited = !launch.spawns || setup_cgroup(run, &launch, &unlimited) == 0;
-	scoped(fd) int line = tether_open(&run->shell, err);
+	scoped(fd) int input = -1;
+	scoped(fd) int output = -1;
 
-	if (line < 0)
+	if (tether_open(&run->shell, &input, &output, err) < 0)
 		return -1;
 	launch.spawns &= is_limited;
-	launch.streams[STDIN_FILENO] = launch.streams[STDOUT_FILENO] = line;
+	launch.streams[STDIN_FILENO] = input;
+	launch.streams[STDOUT_FILENO] = output;
 	scoped(fd) int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	if ((launch.streams[STDERR_FILENO] = null) < 0)
 		return fail_errno(err, "cannot open /dev/null");
