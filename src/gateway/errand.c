@@ -122,7 +122,7 @@ static void on_event(struct gate *gate, const struct passage *passage, struct js
 	note_from_shell(gate, trace, type, json_get(head, "payload"));
 	if (strcmp(type, "sandbox.exec.started") != 0)
 		*trace = gate->traces.items[--gate->traces.count];
-	note_jot(gate, &gate->failure);
+	note_soon(gate);
 }
 
 static void hear(void *context, const struct frame *frame)

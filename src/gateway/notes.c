@@ -149,18 +149,18 @@ static void flush(evutil_socket_t fd, short what, void *context)
 	record_flush(gate->setup.record, &gate->failure);
 }
 
-int note_jot(struct gate *gate, struct error *err)
+void note_soon(struct gate *gate)
 {
 	if (!gate->flush)
 		gate->flush = must_have(evtimer_new(gate->setup.base, flush, gate));
 	if (!evtimer_pending(gate->flush, NULL))
 		evtimer_add(gate->flush, &((struct timeval){ .tv_usec = 1000L * RECORD_LAG_MS }));
-	return record_jot(gate->setup.record, err);
 }
 
 int note_secure(struct passage *passage, struct error *err)
 {
-	return passage->call.tool->traits & TOOL_READS_ONLY
-		       ? note_jot(passage->gate, err)
-		       : record_flush(passage->call.record, err);
+	if (!(passage->call.tool->traits & TOOL_READS_ONLY))
+		return record_flush(passage->call.record, err);
+	note_soon(passage->gate);
+	return record_jot(passage->call.record, err);
 }

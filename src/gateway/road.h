@@ -120,9 +120,10 @@ int note_request(struct passage *passage, struct error *err);
 void note_ruling(struct passage *passage, const char *type, const char *approval);
 void note_from_shell(struct gate *gate, const struct trace *trace, const char *type,
 		     struct json_object *payload);
-/* Both make what is queued survive kill -9. An effect waits for the database; a read does not. */
+/* Makes what is queued survive kill -9. An effect waits for the database; a read does not. */
 int note_secure(struct passage *passage, struct error *err);
-int note_jot(struct gate *gate, struct error *err);
+/* Has it committed within RECORD_LAG_MS. */
+void note_soon(struct gate *gate);
 
 /* scope.c */
 /* Checks the call's paths as they now stand, and adds them to its action. */

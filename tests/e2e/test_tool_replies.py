@@ -48,7 +48,13 @@ def test_any_name_that_is_listed_can_be_read(box, name):
 
 def test_any_directory_name_is_a_workspace_for_tools(box):
     top = box.write(os.fsdecode(b"odd [*] \xff\n/a.lock"), "x").parent
-    flags = (*UNASKED, "--workspace", top, "--write-scope=*.lock=denied", "--allow-program=printenv")
+    flags = (
+        *UNASKED,
+        "--workspace",
+        top,
+        "--write-scope=*.lock=denied",
+        "--allow-program=printenv",
+    )
     assert call(box, "file_read", *flags, path="a.lock")["text"] == "x"
     refusal(box, "file_write", *flags, path="a.lock", text="")
     call(box, "file_write", *flags, path="b", text="")
