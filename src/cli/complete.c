@@ -1,5 +1,6 @@
 #include "cli/complete.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,7 +8,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/story.h"
+#include "control/approvals.h"
 #include "control/history.h"
+#include "tools/registry.h"
 
 enum {
 	RUNS_OFFERED = 20,
@@ -41,6 +44,38 @@ static void offer_runs(struct arena *arena)
 		      page_fit(arena, span_of(story_command(arena, run)), RUN_COLUMNS));
 }
 
+static void offer_questions(struct arena *arena)
+{
+	scoped(store) struct store *store = NULL;
+	struct approval_filter pending = { .status = approval_state_name(APPROVAL_PENDING),
+					   .limit = RUNS_OFFERED };
+	struct approvals approvals;
+	struct error ignored;
+
+	if (history_open(arena, &store, &ignored) < 0 || !store ||
+	    approvals_list(store, arena, &pending, &approvals, &ignored) < 0)
+		return;
+	list_each(approval, &approvals)
+		offer(arena, approval->id,
+		      page_fit(arena, span_of(question_stored(arena, approval).summary),
+			       RUN_COLUMNS));
+}
+
+static void offer_tools(struct arena *arena)
+{
+	for (const struct tool *const *tool = tools; *tool; tool++)
+		offer(arena, (*tool)->name, (*tool)->title);
+}
+
+static void offer_words(struct arena *arena, const char *text, char separator)
+{
+	struct strings words = strings_split(arena, text, separator);
+
+	puts("words");
+	list_each(word, &words)
+		offer(arena, *word, "");
+}
+
 /* A value is completed by the name that it has in a usage line. */
 static const struct {
 	const char *name;
@@ -49,6 +84,8 @@ static const struct {
 } kinds[] = {
 	{ "COMMAND", "words", offer_commands },
 	{ "RUN", "words", offer_runs },
+	{ "ID", "words", offer_questions },
+	{ "TOOL", "words", offer_tools },
 	{ "DIR", "directories" },
 	{ "FILE", "files" },
 	{ "GLOB", "files" },
@@ -56,9 +93,13 @@ static const struct {
 	{ "SOCKET", "files" },
 };
 
-/* usage is such as "DIR", "[RUN]" or "NAME|FILE". */
+/* usage is such as "DIR", "[RUN]", "NAME|FILE" or "check|show". */
 static void complete_kind(struct arena *arena, const char *usage)
 {
+	if (islower((unsigned char)*usage)) {
+		offer_words(arena, usage, '|');
+		return;
+	}
 	array_each(kind, kinds) {
 		if (!strstr(usage, kind->name))
 			continue;
@@ -72,14 +113,10 @@ static void complete_kind(struct arena *arena, const char *usage)
 
 static void complete_value(struct arena *arena, const struct flag *flag)
 {
-	if (!flag->choices) {
+	if (flag->choices)
+		offer_words(arena, flag->choices, ' ');
+	else
 		complete_kind(arena, flag->value);
-		return;
-	}
-	struct strings choices = strings_split(arena, flag->choices, ' ');
-	puts("words");
-	list_each(choice, &choices)
-		offer(arena, *choice, "");
 }
 
 static void complete_flag(struct arena *arena, const struct command *command)

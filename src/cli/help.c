@@ -18,6 +18,7 @@ const char help_tagline[] = "run any command or AI agent in a cage, on the recor
 const struct example help_examples[] = {
 	{ "durward run -- make test", "build and test here, and touch nothing else" },
 	{ "durward run -- bash", "look around inside the cage" },
+	{ "durward mcp", "give an MCP client tools that read this project" },
 	{ "durward show last", "see what happened" },
 	{ 0 },
 };

@@ -53,7 +53,7 @@ const struct flag option_flags[OPTION_COUNT + 1] = {
 			  .traits = FLAG_REPEATS },
 	[ALLOW_PROGRAM] = { "allow-program", "NAME", "let the run tool start this program",
 			    .traits = FLAG_REPEATS },
-	[TOOL] = { "tool", "NAME", "add a tool that is not offered by default",
+	[TOOL] = { "tool", "TOOL", "add a tool that is not offered by default",
 		   .traits = FLAG_REPEATS },
 	[APPROVE_UP_TO] = { "approve-up-to", "RISK", "calls above this risk ask; by default low",
 			    "low medium high destructive" },

@@ -8,6 +8,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from calls import pending
 from harness import PATIENCE
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "packaging/completion"
@@ -200,4 +201,10 @@ def test_tab_completes_the_caged_command_as_the_shell_would(box, shell):
 def test_tab_completes_the_id_of_a_run(box, shell):
     box.run("echo 'a:b\t$(touch made)'")
     assert_completes(shell, {"show ru": f"show {box.show()['id']}"})
+
+
+def test_tab_completes_verbs_tools_and_open_questions(box, shell):
+    box.spawn([box.program, "call", "--tool=ask_user", "ask_user", '{"question": "Well?"}'])
+    cases = {"role imp": "role import", "call dir_": "call dir_list"}
+    assert_completes(shell, cases | {"answer ap": f"answer {pending(box)[0]['id']}"})
     assert not (box.work / "made").exists()
