@@ -220,14 +220,16 @@ struct json_object *describe_confinement(const struct manifest *manifest,
 	summarize_paths(object, &manifest->plan);
 
 	struct json_object *gaps = add_list(object, "gaps");
+	/* Each of them takes a program. */
+	if (!manifest->plan.argv.count && !manifest->reach.programs.count)
+		return object;
 	if (geteuid() == 0 && !cgroup->version) {
 		json_object_object_del(limits, "pids");
 		json_push(gaps, json_text("a limit on tasks: root is bound only by a pids cgroup, "
 					  "and none could be made"));
 	}
 	list_each(scope, &manifest->reach.scopes)
-		if (manifest->plan.argv.count || manifest->reach.programs.count)
-			add_scope_gap(gaps, manifest, scope);
+		add_scope_gap(gaps, manifest, scope);
 	if (abi < LANDLOCK_ABI_SOCKETS)
 		json_push(gaps, json_text("a socket that the host opens in a granted directory "
 					  "after the launch is not masked"));
