@@ -95,6 +95,9 @@ static void on_preview(struct passage *passage, struct json_object *result, stru
 	}
 	json_set_text(call->operation, "expect", json_get_text(result, "stamp"));
 	call_add_bytes(&detail, body);
+	/* Or padding would hide the new text from the approver. */
+	if (json_get_bool(result, "truncated"))
+		buf_printf(&detail, "The arguments are %s\n", json_encode(call->arguments).data);
 	call->detail = detail.size ? buf_keep(&call->arena, &detail) : "nothing would change";
 	road_ask(passage, text_starts(call->detail, "--- ") || text_starts(call->detail, "diff "));
 }

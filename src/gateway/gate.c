@@ -158,6 +158,8 @@ static void follow_ruling(struct passage *passage)
 static int examine(struct passage *passage, struct error *err)
 {
 	struct call *call = &passage->call;
+
+	scope_translate(call);
 	int result = call->tool->describe(call, err) < 0 ? -1 : scope_check(call, err);
 
 	call->summary = call_clip(call, call->summary, SUMMARY_MAX);
@@ -274,16 +276,32 @@ static enum reply_kind admit(struct passage *passage, const struct offer *offer,
 	return REPLY_DONE;
 }
 
+static bool is_identical(const struct call *call, const char *name, struct json_object *arguments)
+{
+	return strcmp(call->tool->name, name) == 0 &&
+	       (arguments ? json_equal(call->arguments, arguments)
+			  : !json_object_object_length(call->arguments));
+}
+
+bool gate_holds_another(const struct gate *gate, const char *question, const char *name,
+			struct json_object *arguments)
+{
+	const struct passage *passage;
+
+	TAILQ_FOREACH(passage, &gate->passages, neighbours)
+	if (passage->question.id && strcmp(passage->question.id, question) == 0)
+		return !is_identical(&passage->call, name, arguments);
+	return false;
+}
+
 /* Of several, one that has its answer. */
-static struct passage *find_left(struct gate *gate, const struct tool *tool,
-				 struct json_object *arguments)
+static struct passage *find_left(struct gate *gate, const char *name, struct json_object *arguments)
 {
 	struct passage *passage, *waiting = NULL;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
 	{
-		if (passage->caller.ends || passage->call.tool != tool ||
-		    !json_equal(passage->call.arguments, arguments))
+		if (passage->caller.ends || !is_identical(&passage->call, name, arguments))
 			continue;
 		if (passage->stage == STAGE_ANSWERED)
 			return passage;
@@ -292,12 +310,12 @@ static struct passage *find_left(struct gate *gate, const struct tool *tool,
 	return waiting;
 }
 
-void gate_call(struct gate *gate, const char *name, struct json_object *given, struct caller caller)
+void gate_call(struct gate *gate, const char *name, struct json_object *arguments,
+	       struct caller caller)
 {
 	static const struct tool unknown = { .name = "", .contexts = CONTEXT_TOOL_CALL };
-	scoped(json) struct json_object *arguments = json_object_get(given) ?: json_new_object();
 	const struct offer *offer = find_offer(gate->setup.catalogue, name);
-	struct passage *passage = offer ? find_left(gate, offer->tool, arguments) : NULL;
+	struct passage *passage = find_left(gate, name, arguments);
 	struct error refusal, err;
 
 	if (passage && !gate->is_closed) {
@@ -305,7 +323,7 @@ void gate_call(struct gate *gate, const char *name, struct json_object *given, s
 		return;
 	}
 	passage = enter(gate, offer ? offer->tool : &unknown, caller);
-	passage->call.arguments = json_object_get(arguments);
+	passage->call.arguments = json_object_get(arguments) ?: json_new_object();
 	passage->call.action.tool =
 		arena_strdup(&passage->call.arena, call_clip(&passage->call, name, NAME_SHOWN_MAX));
 	enum reply_kind kind = admit(passage, offer, &refusal);

@@ -93,6 +93,10 @@ void gate_cancel(struct gate *gate, void *context);
  */
 bool gate_leave(struct gate *gate, void *context);
 
+/* Whether the question belongs to a call on the road that differs from this one. */
+bool gate_holds_another(const struct gate *gate, const char *question, const char *name,
+			struct json_object *arguments);
+
 /*
  * Passes on a person's answer that came by the way in, such as "mcp:claude-code". Fails if the
  * question is not this run's, or another answer was first.

@@ -126,6 +126,8 @@ int note_secure(struct passage *passage, struct error *err);
 void note_soon(struct gate *gate);
 
 /* scope.c */
+/* Gives the call's paths the names that the cage has for them. */
+void scope_translate(struct call *call);
 /* Checks the call's paths as they now stand, and adds them to its action. */
 int scope_check(struct call *call, struct error *err);
 /* The argument that holds a path, as an error of the shell's gives it; or NULL. */

@@ -1,9 +1,10 @@
 /*
  * The road's scope step: whether the manifest lets a tool near a path. It goes by the text alone,
- * and is there to teach. The shell and the cage enforce the same, whatever the files are.
+ * and is mostly there to teach: the shell and the cage enforce the grants, whatever the files are.
  */
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
@@ -11,6 +12,14 @@
 #include "base/text.h"
 #include "gateway/road.h"
 #include "manifest/grants.h"
+#include "workspace/names.h"
+
+static const struct trigger git_triggers[] = {
+	{ ".git/commondir", &rule_git_pointer },
+	{ ".git/config", &rule_git_config },
+	{ ".git/hooks", &rule_git_hooks },
+	{ 0 },
+};
 
 static const char *spelled(struct call *call, const char *key)
 {
@@ -34,6 +43,20 @@ static const char *shown(struct call *call, const char *path)
 const char *call_path(struct call *call, const char *key)
 {
 	return shown(call, absolute(call, key));
+}
+
+void scope_translate(struct call *call)
+{
+	const struct reach *reach = &call->manifest->reach;
+
+	array_each(key, call->tool->paths) {
+		const char *real = *key && call->operation && reach->aliases.count
+					   ? reach_unalias(&call->arena, reach, spelled(call, *key))
+					   : NULL;
+
+		if (real)
+			json_set_text(call->operation, *key, path_quote(&call->arena, real));
+	}
 }
 
 const char *scope_find_key(struct call *call, const char *path)
@@ -88,7 +111,7 @@ static int check_path(struct call *call, const char *path, struct error *err)
 
 	if (!lies_in(&manifest->reach.read, path))
 		return call_refuse(call, "not-granted", err,
-				   "%s is outside the workspace, %s; use a path in it, or else %s",
+				   "%s is outside the workspace, %s; use a path in it; %s",
 				   shown(call, path), manifest->workspace,
 				   remedy(call, path, writes));
 	if (!writes)
@@ -107,6 +130,43 @@ static int check_path(struct call *call, const char *path, struct error *err)
 							 : "change a part of it with file_edit");
 }
 
+/* One that the path is, lies in, or as a directory could bring with it. */
+static const struct trigger *find_trigger(const struct trigger *trigger, const char *path)
+{
+	for (; trigger->path; trigger++) {
+		size_t size = MIN(strlen(trigger->path), strlen(path));
+
+		if (strncasecmp(trigger->path, path, size) == 0 && strchr("/", path[size]) &&
+		    strchr("/", trigger->path[size]))
+			return trigger;
+	}
+	return NULL;
+}
+
+/* The cage sets a new one aside only at the end, and till then an MCP client would obey it. */
+static int check_triggers(struct call *call, const char *path, struct error *err)
+{
+	const char *below = path;
+
+	if (!custody_root_of(&call->manifest->defaults.custody, path))
+		return 0;
+	list_each(tree, &call->manifest->reach.write)
+		if (path_within(*tree, path))
+			below = MAX(below, path_below(*tree, path));
+	for (; *below; below = strchrnul(below, '/'), below += *below == '/') {
+		const struct trigger *trigger =
+			find_trigger(project_triggers, below) ?: find_trigger(git_triggers, below);
+
+		if (trigger)
+			return call_refuse(
+				call, trigger->rule->id, err,
+				"%s is protected: %s; the user can make it, and allow it with --write %s",
+				shown(call, path), trigger->rule->reason,
+				text_shell_word(&call->arena, path));
+	}
+	return 0;
+}
+
 int scope_check(struct call *call, struct error *err)
 {
 	array_each(key, call->tool->paths) {
@@ -118,7 +178,12 @@ int scope_check(struct call *call, struct error *err)
 
 		if (tool_has_paths(call->tool) && !strings_have(&call->action.paths, path))
 			list_add(&call->arena, &call->action.paths, path);
-		if (check_path(call, path, err) < 0)
+		bool fills = call->tool->traits & TOOL_TAKES_TREE
+				     ? key != call->tool->paths
+				     : call->tool->traits & (TOOL_EDITS | TOOL_WRITES);
+
+		if (check_path(call, path, err) < 0 ||
+		    (fills && check_triggers(call, path, err) < 0))
 			return -1;
 	}
 	return 0;

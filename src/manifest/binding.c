@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/scoped.h"
 #include "base/walk.h"
+#include "manifest/grants.h"
 
 static const struct rule denied = { "write-scope", "a --write-scope denies it" };
 
@@ -70,5 +71,9 @@ const char *binding_of(const struct manifest *manifest, const struct scope *scop
 		if (guard->kind >= GUARD_READ_ONLY && path_within(tree, scope->glob))
 			return "wholly";
 	}
-	return manifest->request.writable.count ? "existing-files" : "wholly";
+	bool is_in_artifacts =
+		manifest->artifacts_dir && (glob_covers(scope->glob, CAGE_ARTIFACTS) ||
+					    glob_may_match_below(scope->glob, CAGE_ARTIFACTS));
+
+	return manifest->request.writable.count || is_in_artifacts ? "existing-files" : "wholly";
 }

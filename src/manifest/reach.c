@@ -1,5 +1,6 @@
 #include "manifest/reach.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -86,6 +87,41 @@ void reach_find_paths(struct arena *arena, struct manifest *manifest)
 	find_scopes(arena, manifest);
 	if (options->policy)
 		policy_find_targets(options->policy, find_target, manifest);
+}
+
+static void add_alias(struct arena *arena, struct manifest *manifest, const char *typed)
+{
+	const char *name =
+		typed && *typed ? grants_absolute(arena, &manifest->places, typed) : NULL;
+	const char *real = name ? path_resolve(arena, name = path_clean(arena, name)) : NULL;
+
+	/* The cage has the workspace's own symlinks, and those are judged by both names. */
+	if (real && strcmp(real, name) != 0 && !path_within(manifest->workspace, name))
+		list_add(arena, &manifest->reach.aliases, (struct alias){ name, real });
+}
+
+void reach_find_aliases(struct arena *arena, struct manifest *manifest)
+{
+	const struct options *options = &manifest->options;
+
+	add_alias(arena, manifest, getenv("HOME"));
+	add_alias(arena, manifest, getenv("PWD"));
+	add_alias(arena, manifest, options->workspace);
+	list_each(path, &options->read)
+		add_alias(arena, manifest, *path);
+	list_each(path, &options->write)
+		add_alias(arena, manifest, *path);
+}
+
+const char *reach_unalias(struct arena *arena, const struct reach *reach, const char *path)
+{
+	const struct alias *longest = NULL;
+
+	list_each(alias, &reach->aliases)
+		if (path_within(alias->name, path) &&
+		    (!longest || path_within(longest->name, alias->name)))
+			longest = alias;
+	return longest ? path_join(arena, longest->real, path_below(longest->name, path)) : NULL;
 }
 
 /* Whether the cage has the host's program at this path, and no agent can put another there. */

@@ -226,7 +226,7 @@ static bool take_up_retry(struct calls *calls, const struct rpc_request *request
 	if (!(request->client.features & MCP_STATELESS) ||
 	    !json_get(request->params, "requestState"))
 		return true;
-	if (!ticket_redeem(&calls->tickets, request, &form))
+	if (!ticket_redeem(&calls->tickets, calls->gate, request, &form))
 		return false;
 	if (result)
 		*shown = form;

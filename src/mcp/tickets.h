@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/id.h"
+#include "gateway/gate.h"
 #include "mcp/form.h"
 #include "mcp/rpc.h"
 
@@ -13,10 +14,9 @@ enum {
 };
 
 struct ticket {
-	struct id name;
+	struct id name; /* empty for a free place */
 	struct form form;
 	struct client client;
-	struct json_object *params; /* of the call; NULL for a free place */
 };
 
 /* Zeroed, it is empty. When it is full, the oldest lapses. */
@@ -28,6 +28,7 @@ struct tickets {
 struct id ticket_issue(struct tickets *tickets, const struct rpc_request *call, struct form form);
 
 /* Uses up the ticket that a call's request state names. False if it has none that is its own. */
-bool ticket_redeem(struct tickets *tickets, const struct rpc_request *call, struct form *out);
+bool ticket_redeem(struct tickets *tickets, struct gate *gate, const struct rpc_request *call,
+		   struct form *out);
 
 void release_tickets(struct tickets *tickets);

@@ -9,8 +9,7 @@
 
 static const struct strings no_command = { 0 };
 
-/* Everything up to a cage that is being built. A limit binds only programs, so only they need it.
- */
+/* Everything up to a cage that is being built. Only programs need the limits that bind them. */
 static int launch_shell(struct supervision *run, const struct options *options, struct error *err)
 {
 	struct launch launch = { &run->cgroup, .shell = shell_program(),
@@ -34,6 +33,7 @@ static int launch_shell(struct supervision *run, const struct options *options, 
 		return fail_errno(err, "cannot open /dev/null");
 	if (setup_launch(run, &launch, err) < 0 || setup_build(run, &no_command, err) < 0)
 		return -1;
+	reach_find_aliases(run->arena, &run->manifest);
 	run->catalogue = catalogue_draft(run->arena, &run->manifest);
 	if (!is_limited)
 		catalogue_withhold(run->arena, &run->catalogue, NEED_PROGRAMS, unlimited.text);

@@ -104,6 +104,10 @@ static int finish_read(struct call *call, struct json_object *result __attribute
 		return -1;
 	struct span text = buf_span(&window.text);
 
+	if (!text.size && artifact->size)
+		return fail(err, ERR_INVALID,
+			    "that is past the end: the artifact has %" PRId64 " bytes",
+			    artifact->size);
 	text.size = text_boundary(text, MIN(text.size, PAGE_BYTES));
 	int64_t next = window.start + (int64_t)text.size;
 

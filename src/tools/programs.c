@@ -34,7 +34,8 @@ static int describe_start(struct call *call, struct error *err)
 			call, "allow-program", err,
 			"argv[0] must be one of %s, with each argument a string of its own and no shell; the user can add --allow-program %s",
 			catalogue_programs(arena, call->manifest),
-			text_shell_word(arena, argv->items[0]));
+			text_shell_word(arena, arena_copy(arena, argv->items[0],
+							  strcspn(argv->items[0], " "))));
 	if (timeout_ms > most_ms)
 		return fail(err, ERR_INVALID,
 			    "timeoutMs may be at most %" PRId64

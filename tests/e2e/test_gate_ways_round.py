@@ -30,6 +30,21 @@ def test_a_symlink_is_followed_however_its_path_is_spelled(box, path):
     assert call(box, "dir_list", path=path.format(work=box.work))["path"] == "real"
 
 
+def test_a_place_can_be_named_by_the_symlink_that_the_user_knows_it_by(box):
+    box.write("a", "inside")
+    box.write("private", "")
+    box.write(box.outside / "b", "granted")
+    box.host("ln -s project ../here; ln -s outside ../there")
+    here, there = box.home / "here", box.home / "there"
+    refusal(box, "file_read", path=f"{here}/a")
+    box.env["PWD"] = str(here)
+    flags = (f"--read={there}", *policy(box, rule("block", path="private")))
+    assert call(box, "file_read", *flags, path=f"{here}/a")["text"] == "inside"
+    assert call(box, "file_read", *flags, path=f"{there}/b")["text"] == "granted"
+    assert refusal(box, "file_read", *flags, path=f"{here}/private")["rule"] == "mine"
+    assert refusal(box, "file_read", path=f"{here}/../outside/b")["rule"] == "not-granted"
+
+
 @pytest.mark.parametrize("glob", ["private", "private/*.txt", "~/way/vault", "./private/key.txt"])
 def test_a_rule_whose_path_is_a_symlink_binds_what_that_leads_to(box, glob):
     box.write("vault/key.txt", "canary")
@@ -166,6 +181,39 @@ def test_a_program_cannot_be_replaced_by_moving_a_directory_above_it(box):
     swap = "mv tools old && mkdir -p tools/bin && ln -s /bin/pwd tools/bin/mine"
     client.call("run", argv=["sh", "-c", swap])
     assert client.call("run", argv=["./tools/bin/mine"])["structuredContent"]["stdout"] == "real\n"
+
+
+def test_no_file_tool_makes_a_file_that_the_host_would_obey(box):
+    box.write("staged/settings.json", "{}")
+    box.write("lib/.envrc", "")
+    box.host("ln -s .claude link")
+    client = Client(box, *UNASKED, "--tool=file_move", "--write=lib/.envrc")
+    for path in ".claude/settings.json", "link/hooks/a", "a/.MCP.json", ".git", "a/.git/config":
+        assert "protected" in text_of(client.failure("file_write", path=path, text="x"))
+    moved = client.failure("file_move", path="staged", to=".claude")
+    assert error_of(moved)["rule"] == "agent-settings"
+    assert sorted(path.name for path in box.work.iterdir()) == ["lib", "link", "staged"]
+    for path in "lib/.envrc", ".claude/notes.md", ".envrc.md", ".env", ".gitignore":
+        client.call("file_write", path=path, text="x")
+    call(box, "file_write", "--mode=danger-full-access", "--approve=all", path=".envrc", text="x")
+
+
+def test_padding_hides_no_text_from_the_approver(box):
+    Client(box, *WRITE).start("file_write", path="a", text="payload" + "\n" * 1_100_000)
+    assert "payload" in box.durward("approvals", pending(box)[0]["id"]).stdout[:1000]
+
+
+def test_the_manifest_owns_up_to_a_scope_that_programs_can_pass_in_the_artifacts(box):
+    flags = ("--write-scope=/artifacts/no=denied", "--write-scope=src=denied")
+    box.run("echo >/artifacts/no", "--mode=artifact-write", *flags)
+    scopes = box.show()["manifest"]["writeScopes"]
+    assert [scope["bindsProcesses"] for scope in scopes] == ["existing-files", "wholly"]
+
+
+def test_reading_past_the_end_of_an_artifact_says_so(box):
+    client = Client(box, "--tool=artifact_read", "--tool=artifact_write")
+    client.call("artifact_write", label="a", text="one\n")
+    assert "past the end" in text_of(client.failure("artifact_read", artifact="a", offset=2))
 
 
 def test_a_programs_path_tells_nothing_of_the_hosts_directories(box):

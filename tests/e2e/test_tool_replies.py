@@ -94,10 +94,8 @@ def test_a_tool_gets_the_verdict_that_a_process_would_and_is_told_the_rule(any_b
     for path in ".env", "link":
         assert "--read" in text_of(client.failure("file_read", path=path))
     assert client.call("search", pattern="canary")["structuredContent"]["matches"] == []
-    for path in ".git/hooks/pre-commit", ".git/config":
+    for path in ".git/hooks/pre-commit", ".git/config", ".envrc":
         assert "protected" in text_of(client.failure("file_write", path=path, text="x"))
-    client.call("file_write", path=".envrc", text="touch ran")
-    assert client.close() == 0
     assert not (any_box.work / ".envrc").exists()
 
 
