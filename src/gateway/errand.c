@@ -135,9 +135,9 @@ static void hear(void *context, const struct frame *frame)
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	if (passage->request == json_get_int(frame->head, "id") &&
-	    (passage->stage == STAGE_PREVIEWING || passage->stage == STAGE_EXECUTING))
-		break;
+		if (passage->request == json_get_int(frame->head, "id") &&
+		    (passage->stage == STAGE_PREVIEWING || passage->stage == STAGE_EXECUTING))
+			break;
 	if (json_get_text(frame->head, "event"))
 		on_event(gate, passage, frame->head);
 	else if (passage && !json_object_is_type(result, json_type_object))

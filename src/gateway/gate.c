@@ -289,8 +289,8 @@ bool gate_holds_another(const struct gate *gate, const char *question, const cha
 	const struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	if (passage->question.id && strcmp(passage->question.id, question) == 0)
-		return !is_identical(&passage->call, name, arguments);
+		if (passage->question.id && strcmp(passage->question.id, question) == 0)
+			return !is_identical(&passage->call, name, arguments);
 	return false;
 }
 
@@ -299,8 +299,7 @@ static struct passage *find_left(struct gate *gate, const char *name, struct jso
 {
 	struct passage *passage, *waiting = NULL;
 
-	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	{
+	TAILQ_FOREACH(passage, &gate->passages, neighbours) {
 		if (passage->caller.ends || !is_identical(&passage->call, name, arguments))
 			continue;
 		if (passage->stage == STAGE_ANSWERED)
@@ -345,8 +344,8 @@ static struct passage *find_by_context(struct gate *gate, const void *context)
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	if (passage->caller.ends && passage->caller.context == context)
-		break;
+		if (passage->caller.ends && passage->caller.context == context)
+			break;
 	return passage;
 }
 

@@ -197,8 +197,9 @@ int gate_answer(struct gate *gate, const char *id, struct resolution resolution,
 	struct passage *passage;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	if (passage->stage == STAGE_WAITING && strcmp(passage->question.id, id) == 0)
-		return answer(passage, resolution, (struct origin){ "expert", "expert", by }, err);
+		if (passage->stage == STAGE_WAITING && strcmp(passage->question.id, id) == 0)
+			return answer(passage, resolution,
+				      (struct origin){ "expert", "expert", by }, err);
 	return fail(err, ERR_CONFLICT, "%s is not waiting for an answer", id);
 }
 
@@ -221,7 +222,7 @@ static size_t count_held(const struct gate *gate)
 	size_t count = 0;
 
 	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	count += passage->stage == STAGE_WAITING || passage->stage == STAGE_ANSWERED;
+		count += passage->stage == STAGE_WAITING || passage->stage == STAGE_ANSWERED;
 	return count;
 }
 

@@ -35,8 +35,7 @@ static enum status activity(const struct gate *gate)
 	enum status status = gate->setup.shell ? STATUS_RUNNING : STATUS_UNKNOWN;
 	const struct passage *passage;
 
-	TAILQ_FOREACH(passage, &gate->passages, neighbours)
-	{
+	TAILQ_FOREACH(passage, &gate->passages, neighbours) {
 		if (passage->stage == STAGE_WAITING)
 			return waiting_status(&passage->question);
 		if (passage->stage == STAGE_EXECUTING)
