@@ -16,6 +16,28 @@ enum {
 	LINE_MOST = 4096, /* of a line that a gap cuts, how much is given up */
 };
 
+/* A literal, and how it reads within the quotes of a shell or of JSON. */
+static void add_spellings(struct arena *arena, struct strings *literals, const char *literal)
+{
+	static const struct {
+		const char *special, *before, *after;
+	} quotings[] = { { "'", "'\\", "'" }, { "'\\", "\\", "" }, { "\"\\", "\\", "" } };
+
+	list_add(arena, literals, literal);
+	array_each(quoting, quotings) {
+		scoped(buf) struct buf quoted = { 0 };
+
+		if (!strpbrk(literal, quoting->special))
+			continue;
+		for (const char *at = literal; *at; at++)
+			if (strchr(quoting->special, *at))
+				buf_printf(&quoted, "%s%c%s", quoting->before, *at, quoting->after);
+			else
+				buf_putc(&quoted, *at);
+		list_add(arena, literals, buf_keep(arena, &quoted));
+	}
+}
+
 struct strings mask_literals(struct arena *arena, const struct strings *secrets)
 {
 	struct strings literals = { 0 };
@@ -27,8 +49,9 @@ struct strings mask_literals(struct arena *arena, const struct strings *secrets)
 		list_each(line, &lines)
 			for (size_t at = 0, size = strlen(*line); at + LITERAL_LEAST <= size;
 			     at += LINE_MOST)
-				list_add(arena, &literals,
-					 arena_copy(arena, *line + at, MIN(size - at, LINE_MOST)));
+				add_spellings(
+					arena, &literals,
+					arena_copy(arena, *line + at, MIN(size - at, LINE_MOST)));
 	}
 	return literals;
 }
@@ -254,6 +277,18 @@ const char *mask_flags(struct arena *arena, const char *line)
 	return copied == line ? line : arena_printf(arena, "%s%s", out.data, copied);
 }
 
+static struct json_object *mask_between_nuls(struct arena *arena, const struct masking *masking,
+					     struct span text)
+{
+	scoped(buf) struct buf out = { 0 };
+
+	for (const char *at = text.data; at <= text.data + text.size; at += strlen(at) + 1) {
+		buf_puts(&out, mask_flags(arena, mask_shapes(arena, masking, at)));
+		buf_putc(&out, '\0');
+	}
+	return json_span((struct span){ out.data, out.size - 1 });
+}
+
 static struct json_object *mask_value(struct arena *arena, const struct masking *masking,
 				      struct json_object *value, bool named_secret);
 
@@ -286,6 +321,8 @@ static struct json_object *mask_array(struct arena *arena, const struct masking 
 static struct json_object *mask_value(struct arena *arena, const struct masking *masking,
 				      struct json_object *value, bool named_secret)
 {
+	if (!named_secret && json_as_span(value).size && !json_as_text(value))
+		return mask_between_nuls(arena, masking, json_as_span(value));
 	/* A card's number may come as a number. */
 	if (json_object_is_type(value, json_type_string) ||
 	    (masking->pii && !named_secret && json_object_is_type(value, json_type_int))) {

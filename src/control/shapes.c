@@ -333,11 +333,20 @@ static bool find_named_value(struct cursor cursor, struct sighting *out)
 	return secret && !is_no_value(cursor);
 }
 
+/* \n, \012, \x0a, \u000a or %0A */
+static bool ends_escape(const char *text, size_t at)
+{
+	return (at >= 2 && text[at - 2] == '\\') || (at >= 3 && text[at - 3] == '%') ||
+	       (at >= 4 && text[at - 4] == '\\' &&
+		is_one_of((unsigned char)text[at - 3], "0123x")) ||
+	       (at >= 6 && text[at - 6] == '\\' && text[at - 5] == 'u');
+}
+
 bool shape_starts_word(const char *text, size_t at)
 {
 	if (!at || !isalnum((unsigned char)text[at - 1]))
 		return true;
-	if ((at >= 2 && text[at - 2] == '\\') || (at >= 3 && text[at - 3] == '%'))
+	if (ends_escape(text, at))
 		return true;
 	if (text[at - 1] != 'm' && text[at - 1] != 'K')
 		return false;

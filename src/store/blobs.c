@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 
@@ -51,7 +52,8 @@ int blob_seal(struct blob *blob, struct error *err)
 int blob_keep(struct blob *blob, struct error *err)
 {
 	struct store *store = blob->store;
-	struct value data = value_bytes(buf_span(&blob->small));
+	struct value data = blob->size <= SMALL_MAX ? value_bytes(buf_span(&blob->small))
+						    : (struct value){ VALUE_NULL };
 
 	if (blob->fd >= 0) {
 		scoped(fd) int dir = dir_ensure(store_dir(store), BLOB_DIR);
@@ -60,7 +62,6 @@ int blob_keep(struct blob *blob, struct error *err)
 		    renameat(store_dir(store), blob->draft.data, dir, blob->digest.hex) < 0)
 			return fail_store(store, err);
 		release_fd(&blob->fd);
-		data = (struct value){ VALUE_NULL };
 	}
 	if (store_change(store, "INSERT INTO blobs VALUES ($1, $2) ON CONFLICT DO NOTHING",
 			 VALUES(value_text(blob->digest.hex), data), err) < 0)
@@ -92,17 +93,26 @@ static int pass_on(struct blob_reader reader, struct digester *digester, struct 
 	return reader.take ? reader.take(reader.context, piece, err) : 0;
 }
 
-static int read_file(struct store *store, const char *hash, struct blob_reader reader,
-		     struct digester *digester, struct error *err)
+static int open_file(struct store *store, const char *hash, struct error *err)
 {
 	scoped(fd) int dir = open_beneath(store_dir(store), BLOB_DIR, O_PATH | O_DIRECTORY);
-	scoped(fd) int fd = dir < 0 ? -1 : open_beneath(dir, hash, O_RDONLY | O_NONBLOCK);
-	char piece[SMALL_MAX];
-	ssize_t got = -1;
+	int fd = dir < 0 ? -1 : open_beneath(dir, hash, O_RDONLY | O_NONBLOCK);
 
 	if (fd < 0 && errno == ENOENT)
 		return fail(err, ERR_DAMAGED, "its bytes are missing");
-	while (fd >= 0 && (got = read(fd, piece, sizeof(piece))) > 0)
+	return fd < 0 ? fail_errno(err, "its bytes cannot be read") : fd;
+}
+
+static int read_file(struct store *store, const char *hash, struct blob_reader reader,
+		     struct digester *digester, struct error *err)
+{
+	scoped(fd) int fd = open_file(store, hash, err);
+	char piece[SMALL_MAX];
+	ssize_t got;
+
+	if (fd < 0)
+		return -1;
+	while ((got = read(fd, piece, sizeof(piece))) > 0)
 		if (pass_on(reader, digester, (struct span){ piece, (size_t)got }, err) < 0)
 			return -1;
 	return got < 0 ? fail_errno(err, "its bytes cannot be read") : 0;
@@ -124,6 +134,31 @@ int blob_read(struct store *store, const char *hash, struct blob_reader reader, 
 		return -1;
 	if (strcmp(digester_finish(&digester).hex, hash) != 0)
 		return fail(err, ERR_DAMAGED, "its bytes do not match their hash");
+	return 0;
+}
+
+int blob_peek(struct store *store, const char *hash, int64_t from, size_t max, struct buf *out,
+	      struct error *err)
+{
+	scoped(arena) struct arena arena = { 0 };
+	struct values row;
+
+	if (find_row(store, &arena, hash, &row, err) < 0)
+		return -1;
+	if (row.count && row.items->bytes.data) {
+		struct span all = row.items->bytes;
+		size_t start = MIN((size_t)from, all.size);
+
+		buf_add(out, all.data + start, MIN(all.size - start, max));
+		return 0;
+	}
+	scoped(fd) int fd = open_file(store, hash, err);
+	if (fd < 0)
+		return -1;
+	ssize_t got = pread(fd, buf_reserve(out, max), max, from);
+	if (got < 0)
+		return fail_errno(err, "its bytes cannot be read");
+	buf_commit(out, (size_t)got);
 	return 0;
 }
 

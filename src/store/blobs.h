@@ -10,7 +10,7 @@
 
 #define BLOB_DIR "blobs"
 
-/* A blob being written: start, add, seal, and then keep inside a write transaction. */
+/* A blob being written: start, add, seal, and then keep in a write transaction, or again. */
 struct blob {
 	struct store *store;
 	struct digester digester;
@@ -42,6 +42,10 @@ int blob_read(struct store *store, const char *hash, struct blob_reader reader, 
 /* Up to max bytes from its end, checked in the same way. */
 int blob_read_end(struct store *store, const char *hash, size_t max, struct buf *out,
 		  struct error *err);
+
+/* Appends up to max bytes from an offset, which are not checked. */
+int blob_peek(struct store *store, const char *hash, int64_t from, size_t max, struct buf *out,
+	      struct error *err);
 
 /* Deletes the blobs that no run refers to, in write transactions of its own. */
 int blobs_sweep(struct store *store, struct error *err);

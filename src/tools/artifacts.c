@@ -52,7 +52,7 @@ static int describe_read(struct call *call, struct error *err)
 
 /* The part of a blob that was asked for. */
 struct window {
-	int64_t bytes_before, lines_before, lines_left;
+	int64_t lines_before, lines_left;
 	int64_t start; /* of the text */
 	struct buf text;
 };
@@ -62,19 +62,19 @@ static void release_window(struct window *window)
 	release_buf(&window->text);
 }
 
-static int take_piece(void *context, struct span piece, struct error *err __attribute__((unused)))
+static bool is_full(const struct window *window)
 {
-	struct window *window = context;
+	return !window->lines_left || window->text.size > PAGE_BYTES;
+}
 
-	for (size_t size; piece.size && window->lines_left && window->text.size <= PAGE_BYTES;
+static void take_piece(struct window *window, struct span piece)
+{
+	for (size_t size; piece.size && !is_full(window);
 	     piece = (struct span){ piece.data + size, piece.size - size }) {
 		const char *end = memchr(piece.data, '\n', piece.size);
 
 		size = end ? (size_t)(end + 1 - piece.data) : piece.size;
-		if (window->start < window->bytes_before) {
-			size = MIN(size, (size_t)(window->bytes_before - window->start));
-			window->start += (int64_t)size;
-		} else if (window->lines_before) {
+		if (window->lines_before) {
 			window->start += (int64_t)size;
 			window->lines_before -= end != NULL;
 		} else {
@@ -82,14 +82,13 @@ static int take_piece(void *context, struct span piece, struct error *err __attr
 			window->lines_left -= end != NULL;
 		}
 	}
-	return 0;
 }
 
 static int finish_read(struct call *call, struct json_object *result __attribute__((unused)),
 		       struct span body __attribute__((unused)), struct error *err)
 {
 	scoped(window) struct window window = {
-		.bytes_before = json_get_int(call->arguments, "byteOffset"),
+		.start = json_get_int(call->arguments, "byteOffset"),
 		.lines_before = MAX(json_get_int(call->arguments, "offset") - 1, 0),
 		.lines_left = json_get_int(call->arguments, "limit") ?: INT64_MAX,
 	};
@@ -99,9 +98,15 @@ static int finish_read(struct call *call, struct json_object *result __attribute
 		return -1;
 	if (!artifact)
 		return fail(err, ERR_NOT_FOUND, "this run has no artifact of that id or label");
-	if (blob_read(record_store(call->record), artifact->hash,
-		      (struct blob_reader){ take_piece, &window }, err) < 0)
-		return -1;
+	for (int64_t at = window.start; at < artifact->size && !is_full(&window);
+	     at += PAGE_BYTES) {
+		scoped(buf) struct buf piece = { 0 };
+
+		if (blob_peek(record_store(call->record), artifact->hash, at, PAGE_BYTES, &piece,
+			      err) < 0)
+			return -1;
+		take_piece(&window, buf_span(&piece));
+	}
 	struct span text = buf_span(&window.text);
 
 	if (!text.size && artifact->size)

@@ -230,6 +230,28 @@ def test_no_cut_leaves_a_part_of_a_secret_in_the_record(box):
     assert TOKEN[:8] not in whole_record(box)
 
 
+def ask_about(box, word, *flags):
+    """Has the word quoted in every way that the gate quotes one."""
+    flags += (*WRITE, "--allow-program=echo", "--wait=1ms", *policy(box, rule(HOLD, tool="search")))
+    client = Client(box, *flags)
+    client.failure("run", argv=["echo", word, word + "\n"])
+    client.failure("file_read", path=word)
+    client.failure("search", pattern=word)
+    client.failure("file_write", path="a", text=word)
+
+
+@pytest.mark.parametrize("before", ["\n", "\x1b", "\u202e", "\0"])
+def test_no_escape_hides_a_secret_from_the_mask(box, before):
+    ask_about(box, f"a{before}{TOKEN}")
+    assert TOKEN not in whole_record(box)
+
+
+def test_no_quoting_hides_a_given_secret_from_the_mask(box):
+    secret = "it's\"a\\canary"
+    ask_about(box, secret, f"--env=MY_PASSWORD={secret}")
+    assert "canary" not in whole_record(box)
+
+
 def test_no_argument_makes_an_event_large(box):
     client = Client(box, "--allow-program=true")
     for tool, name in ("search", "pattern"), ("file_read", "path"), ("run", "argv"):
