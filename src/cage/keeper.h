@@ -6,10 +6,14 @@
  * costs what it would outside. It empties the namespace before it reports a program's end, and a
  * program can change nothing about it, so nothing passes from one program to the next.
  *
- * On its channel it says REPORT_READY or REPORT_FAILED. It answers each ORDER_RUN with
- * REPORT_STARTED and later REPORT_EXITED, or with REPORT_EXEC_FAILED, REPORT_FAILED or
- * REPORT_RETIRED. In between it obeys ORDER_SIGNAL_ALL. It ends, with all that it runs, when the
- * channel is closed.
+ * It is the keeper that ends a program, because a program can make whoever reads its pipe wait: the
+ * kernel holds a pipe's lock while a splice into it waits for its source.
+ *
+ * On its channel it says REPORT_READY or REPORT_FAILED. Before each ORDER_RUN it gets an
+ * ORDER_SIGNAL_ALL, with a descriptor that becomes readable when the program is to be stopped. It
+ * answers with REPORT_STARTED and later REPORT_EXITED, or with REPORT_EXEC_FAILED, REPORT_FAILED or
+ * REPORT_RETIRED. If the time ran out, REPORT_STOPPED comes just before REPORT_EXITED. It ends,
+ * with all that it runs, when the channel is closed.
  */
 #pragma once
 
@@ -23,8 +27,8 @@
 enum {
 	/*
 	 * ORDER_RUN comes with the three streams, and then a file of strings that each end with a
-	 * NUL: the directory, the executable, as many arguments as its number says, and the
-	 * environment.
+	 * NUL: the timeout in milliseconds, the directory, the executable, as many arguments as its
+	 * number says, and the environment.
 	 */
 	KEEPER_WORDS_FD = 3,
 	KEEPER_WORDS_MAX = 4 << 20,

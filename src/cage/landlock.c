@@ -24,7 +24,7 @@ struct ruleset_attr {
 };
 
 enum {
-	NEVER = LANDLOCK_WRITE + 1
+	NEVER = LANDLOCK_CONNECT + 1
 };
 
 /* Ports are not handled: the network namespace holds nothing but the cage's own servers. */
@@ -46,8 +46,8 @@ static const struct {
 	{ LANDLOCK_ACCESS_FS_REFER, 2, LANDLOCK_WRITE, false },
 	{ FS_TRUNCATE, 3, LANDLOCK_DEVICE, true },
 	{ FS_IOCTL_DEV, 5, LANDLOCK_DEVICE, true },
-	/* Asked only about sockets that were made outside the cage. */
-	{ FS_RESOLVE_UNIX, LANDLOCK_ABI_SOCKETS, NEVER, true },
+	/* Asked only about sockets that were made outside the domain. */
+	{ FS_RESOLVE_UNIX, LANDLOCK_ABI_SOCKETS, LANDLOCK_CONNECT, true },
 };
 
 static uint64_t rights_up_to(int abi, int grant, bool is_dir)

@@ -18,6 +18,7 @@ enum landlock_grant {
 	LANDLOCK_READ,
 	LANDLOCK_DEVICE, /* read, write and control what is there; make and remove nothing */
 	LANDLOCK_WRITE,
+	LANDLOCK_CONNECT, /* also to any socket there, whoever made it */
 };
 
 struct landlock {

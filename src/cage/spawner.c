@@ -4,16 +4,43 @@
 #include <sched.h>
 #include <sys/socket.h>
 
-#include "base/scoped.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "cage/channel.h"
 #include "cage/mounts.h"
 #include "cage/namespaces.h"
+
+static bool holds_a_bind(const struct plan *plan, const char *tree)
+{
+	list_each(mount, &plan->mounts)
+		if (mount->kind == MOUNT_BIND && path_within(tree, mount->path))
+			return true;
+	return false;
+}
+
+/*
+ * Each keeper has a Landlock domain of its own, to which another program's socket is as foreign as
+ * the host's. A rule reaches through all mounts below it, so only these trees are safe to open.
+ */
+static int share_sockets(const struct keeper_setup *setup, struct error *err)
+{
+	if (setup->landlock->abi < LANDLOCK_ABI_SOCKETS)
+		return 0;
+	list_each(mount, &setup->plan->mounts) {
+		if (mount->kind != MOUNT_TMPFS || holds_a_bind(setup->plan, mount->path))
+			continue;
+		scoped(fd) int tree = open_exact(mount->path, O_PATH);
+		if (landlock_allow(setup->landlock, tree, LANDLOCK_CONNECT, err) < 0)
+			return -1;
+	}
+	return 0;
+}
 
 int spawner_open(struct spawner *spawner, const struct keeper_setup *setup, struct error *err)
 {
 	int ends[2];
 
-	if (mounts_share(err) < 0 || channel_open(ends, err) < 0)
+	if (share_sockets(setup, err) < 0 || mounts_share(err) < 0 || channel_open(ends, err) < 0)
 		return -1;
 	scoped(fd) int other = ends[1];
 	*spawner = (struct spawner){ ends[0], *setup };
@@ -59,7 +86,15 @@ void spawner_answer(struct spawner *spawner)
 
 	if (keeper < 0)
 		answer.type = REPORT_FAILED;
-	if (channel_send(spawner->channel, &answer, keeper) < 0)
+	if (channel_send(spawner->channel, &answer, keeper) == 0)
+		return;
+	/* Programs can use up the descriptors that their user may have in flight, for a while. */
+	bool may_pass = errno == ETOOMANYREFS;
+
+	answer.type = REPORT_FAILED;
+	error_set(&answer.error, ERR_LIMIT,
+		  "too many descriptors are on their way through sockets");
+	if (!may_pass || channel_send(spawner->channel, &answer, -1) < 0)
 		release_fd(&spawner->channel);
 }
 

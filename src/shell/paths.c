@@ -17,6 +17,7 @@ static const struct explanation {
 } explanations[] = {
 	{ ENOTDIR, ERR_NOT_FOUND, "a part of its path is not a directory" },
 	{ EEXIST, ERR_CONFLICT, "it exists already, and is never overwritten" },
+	{ EAGAIN, ERR_CONFLICT, "another program holds a lease on it; try again" },
 	{ EROFS, ERR_SYSTEM, "it is protected, or lies in a place that is mounted read-only" },
 	{ EBUSY, ERR_SYSTEM, "it is held in place by a mount, which protects or grants it" },
 	{ EXDEV, ERR_SYSTEM, "the two places are separate mounts or grants; copy it instead" },
@@ -123,6 +124,33 @@ int request_allow(struct request *request, const char *path, enum reach reach, s
 	return request_deny(request, "write-scope");
 }
 
+static bool is_on_the_way(const struct strings *trees, const char *path)
+{
+	list_each(tree, trees)
+		if (path_within(*tree, path) || path_within(path, *tree))
+			return true;
+	return false;
+}
+
+/* Or a way out and back would tell what exists outside the lists, and where its symlinks lead. */
+static int check_turns(struct request *request, const char *path, struct error *err)
+{
+	const struct charter *charter = request->charter;
+
+	for (const char *at = path; (at = strstr(at, "/..")); at++) {
+		scoped(arena) struct arena arena = { 0 };
+
+		if (at[3] && at[3] != '/')
+			continue;
+		const char *turn =
+			path_clean(&arena, arena_copy(&arena, path, (size_t)(at - path)));
+		if (!is_on_the_way(&charter->read, turn) && !is_on_the_way(&charter->write, turn) &&
+		    !path_within(turn, charter->cwd))
+			return deny_unlisted(request, turn, REACH_READ, err);
+	}
+	return 0;
+}
+
 /* To a process, ".." is the parent of wherever the way has led: of a symlink's target, say. */
 static int check_climbs(struct request *request, const char *path, struct error *err)
 {
@@ -130,6 +158,8 @@ static int check_climbs(struct request *request, const char *path, struct error 
 
 	if (!end)
 		return 0;
+	if (check_turns(request, path, err) < 0)
+		return -1;
 	scoped(fd) int way =
 		open_exact(arena_copy(&request->arena, path, (size_t)(end - path)), O_PATH);
 	return way < 0 ? request_fail(request, "reach", path, err) : 0;
@@ -179,7 +209,8 @@ int request_open(struct request *request, const char *path, int flags, struct er
 			    request_shown(&request->arena, request->charter, path), unfit);
 	if (flags & O_PATH)
 		return take_fd(&found);
-	int fd = open(fd_path(found).text, (flags & ~O_NOFOLLOW) | O_CLOEXEC);
+	/* O_NONBLOCK: a program with a lease on the file would hold the shell up for 45 seconds. */
+	int fd = open(fd_path(found).text, (flags & ~O_NOFOLLOW) | O_NONBLOCK | O_CLOEXEC);
 	return fd < 0 ? request_fail(request, "open", path, err) : fd;
 }
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -37,8 +38,13 @@ def events(shell):
 
 
 def sleepers(box):
-    """How many of the test's `sleep 7654` are alive."""
-    return len(box.host(f"pgrep -u {box.uid} -fx 'sleep 7654'", status=None).stdout.split())
+    """How many `sleep 7654` are alive in this test's workspace."""
+    count = 0
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            is_sleeper = (process / "cmdline").read_bytes() == b"sleep\x007654\0"
+            count += is_sleeper and (process / "cwd").readlink() == box.work
+    return count
 
 
 def test_a_program_gives_its_status_and_both_streams_between_two_events(shell):
@@ -170,16 +176,55 @@ def test_nothing_outlives_a_program_though_it_holds_the_pipe(box, shell):
 
 
 def test_a_timeout_asks_first_and_then_kills(box, shell):
-    polite = shell.send(
-        "exec_argv",
-        argv=["sh", "-c", "trap 'echo bye; exit 5' TERM; kill -STOP $$"],
-        timeoutMs=400,
-    )
-    deaf = sh(shell, "trap '' TERM; setsid sleep 7654 & yes", timeoutMs=400, maxOutputBytes=10)
+    def ends(script, timeout_ms=400):
+        """On a busy machine the time may run out before the script has set its trap."""
+        done = sh(shell, script, timeoutMs=timeout_ms, maxOutputBytes=20)
+        return done if done["body"].startswith(b"up\n") else ends(script, timeout_ms * 2)
+
+    polite = ends("trap 'echo bye; exit 5' TERM; echo up; kill -STOP $$")
+    assert (polite["timedOut"], polite["exitCode"], polite["body"]) == (True, 5, b"up\nbye\n")
+    deaf = ends("trap '' TERM; setsid sleep 7654 & echo up; yes")
     assert (deaf["timedOut"], deaf["signal"], sleepers(box)) == (True, signal.SIGKILL, 0)
-    reply = shell.reply(polite)
-    assert (reply["result"]["timedOut"], reply["result"]["exitCode"]) == (True, 5)
-    assert reply["body"] == b"bye\n"
+
+
+def test_a_program_that_keeps_its_keeper_busy_is_ended_in_time(shell):
+    done = sh(shell, "while :; do kill -CHLD 1; (: &); done", timeoutMs=200)
+    assert (done["timedOut"], done["signal"]) == (True, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("ending", ["timeout", "cancel", "stop"])
+def test_a_program_that_holds_its_pipes_lock_is_ended_all_the_same(box, shell, ending):
+    # While a splice waits for its source, whoever reads the pipe waits too, and cannot be woken.
+    box.write(
+        "splice.py",
+        """if 1:
+        import os, socket
+        idle, other = socket.socketpair()
+        os.mkdir("up")
+        for _ in range(2000):
+            os.write(1, b"x")
+        os.splice(idle.fileno(), 1, 1)""",
+    )
+    argv = ["sh", "-c", "exec python3 splice.py"]
+    if ending == "timeout":
+        assert shell.call("exec_argv", argv=argv, timeoutMs=500)["timedOut"]
+        return
+    id = shell.send("exec_argv" if ending == "cancel" else "process_start", argv=argv)
+    wait_until((box.work / "up").exists)
+    time.sleep(0.1)
+    if ending == "cancel":
+        shell.cancel(id)
+        assert shell.reply(id)["error"]["code"] == "cancelled"
+    else:
+        process = shell.reply(id)["result"]["process"]
+        assert shell.call("process_read", process=process)["running"]
+        assert shell.call("process_stop", process=process)["signal"] == signal.SIGTERM
+
+
+def test_output_that_is_written_as_packets_arrives_whole(shell):
+    code = "import fcntl, os; fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT)"
+    code += "; [os.write(1, b'x') for _ in range(999)]; os._exit(0)"
+    assert sh(shell, f'exec python3 -c "{code}"')["body"] == b"x" * 999
 
 
 def test_the_manifest_caps_the_timeout(box):

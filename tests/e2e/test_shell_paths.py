@@ -1,8 +1,10 @@
 """Which file a request reaches: path lists, write scopes, symlinks and odd names."""
 
 import ctypes
+import fcntl
 import hashlib
 import os
+import signal
 import socket
 import threading
 
@@ -70,6 +72,29 @@ def test_dot_dot_means_what_it_does_to_a_process(box):
         assert shell.call("file_read", path="./sub//deep/../../a")["path"] == "a"
         for path in ("missing/../a", "a/../a"):
             assert shell.error("file_read", path=path)["code"] == "not_found"
+
+
+def test_dot_dot_tells_nothing_of_what_lies_outside_the_lists(box):
+    box.write("a", "text")
+    box.mkdir(box.outside / "there")
+    (box.outside / "link").symlink_to("secret")
+    paths = [f"../outside/{name}/../../project/a" for name in ("there", "missing", "link")]
+    with Shell(box) as shell:
+        assert [shell.error("file_read", path=path).get("rule") for path in paths] == ["read"] * 3
+        assert shell.call("file_read", path="../../home/project/a")["body"] == b"text"
+    with Shell(box, read=[str(box.outside)]) as shell:
+        assert shell.call("file_read", path=paths[0])["body"] == b"text"
+
+
+@pytest.mark.parametrize(("op", "args"), (READS | {"file_edit": WRITES["file_edit"]}).items())
+def test_a_lease_on_a_file_does_not_hold_the_shell_up(box, op, args):
+    with open(box.write("file", "secret")) as file, Shell(box) as shell:
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        error = shell.error(op, path="file", **args)
+        assert (error["code"], "lease" in error["message"]) == ("conflict", True)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        shell.call(op, path="file", **args)
 
 
 def test_moving_or_deleting_a_symlink_acts_on_the_link(box):

@@ -4,12 +4,14 @@ import json
 import os
 import resource
 import signal
+import socket
 import time
 from contextlib import closing
+from tempfile import TemporaryDirectory
 
 import pytest
 from cgroups import Delegation
-from harness import in_shell, wait_until
+from harness import ORDINARY_UID, Box, in_shell, wait_until
 from hosts import inject
 from mcp_client import Client
 
@@ -93,7 +95,7 @@ def test_a_program_can_change_nothing_that_the_next_one_inherits(any_box):
     look = "nice; ionice; nproc; chrt -p $$ | cut -d: -f2; ulimit -n; cat /proc/self/oom_score_adj"
     before = session.run(look)
     script = """
-        for act in 'renice -n 5 -p' 'ionice -c 3 -p' 'taskset -p 1' 'chrt --idle -p 0'; do
+        for act in 'renice -n 19 -p' 'ionice -c 3 -p' 'taskset -p 1' 'chrt --idle -p 0'; do
             refused "$act 1"; $act $$
         done
         refused 'prlimit --pid 1 --nofile=9:9'; refused 'echo 900 > /proc/1/oom_score_adj'
@@ -151,6 +153,24 @@ def test_programs_share_tmp_the_home_and_the_network_but_not_their_terminals(any
     assert heard.split() == ["a", "b", "ptmx", "hello", "hello"]
 
 
+@pytest.mark.parametrize("grant", ["/tmp", "/var/tmp"])
+def test_programs_reach_each_others_sockets_in_tmp_and_never_the_hosts(any_box, grant):
+    listen = "s = socket(AF_UNIX); s.bind(argv[1]); s.listen(); print(flush=True); pause()"
+    head = "from signal import pause; from socket import *; from sys import argv"
+    any_box.write("listen.py", f"{head}; {listen}")
+    any_box.write("reach.py", f"{head}; socket(AF_UNIX).connect(argv[1])")
+    with TemporaryDirectory(dir=grant) as folder, socket.socket(socket.AF_UNIX) as hosts:
+        os.chmod(folder, 0o755)
+        hosts.bind(f"{folder}/s")
+        os.chmod(f"{folder}/s", 0o777)
+        hosts.listen()
+        any_box.host(f"python3 reach.py {folder}/s")
+        session = Session(any_box, "--read", folder)
+        place = "/dev/shm" if grant == "/tmp" else "/tmp"
+        session.launch(f"exec python3 listen.py {place}/s")
+        session.run(f"python3 reach.py {place}/s; refused 'python3 reach.py {folder}/s'")
+
+
 def test_nothing_outlives_its_call(any_box):
     session = Session(any_box)
     session.run("(setsid flock lock sleep 7654 &); while flock -n lock true; do :; done")
@@ -205,6 +225,51 @@ def test_a_pause_holds_every_program(any_box):
     wait_until(lambda: ticks_within(0.02), "a tick")
     assert session.run("echo on") == "on\n"
     assert not session.call("process_stop", process=ticker)["structuredContent"]["running"]
+
+
+def test_a_pause_stops_a_programs_clock(box):
+    def survives_a_pause_of(seconds):
+        script = f"touch {seconds}; until test -e {seconds}.go; do sleep 0.01; done"
+        id = session.start("run", argv=in_shell(script), timeoutMs=seconds * 1000)
+        wait_until((box.work / str(seconds)).exists)
+        box.durward("pause", "last")
+        time.sleep(seconds)
+        box.durward("resume", "last")
+        time.sleep(0.1)
+        box.write(f"{seconds}.go", "")
+        return session.result(id)["structuredContent"].get("exitCode") == 0
+
+    session = Session(box)
+    # On a busy machine the shorter time may run out by itself.
+    assert survives_a_pause_of(1) or survives_a_pause_of(15)
+
+
+@pytest.fixture
+def lone_box(root_box):
+    """A user that no other test shares, for what the kernel counts by user."""
+    with closing(Box(root_box.program, ORDINARY_UID + 1)) as box:
+        yield box
+
+
+def test_a_program_that_fills_sockets_with_descriptors_stops_others_only_meanwhile(lone_box):
+    box = lone_box
+    box.write(
+        "fill.py",
+        """if 1:
+        import contextlib, signal, socket
+        full, other = socket.socketpair()
+        with contextlib.suppress(OSError):
+            while True:
+                socket.send_fds(full, [b"x"], [0] * 200)
+        print(flush=True)
+        signal.pause()""",
+    )
+    session = Session(box, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (99, 999)))
+    for limit in (999, 99):
+        filler = session.launch(f"ulimit -n {limit}; exec python3 fill.py")
+        assert "descriptors" in session.outcome("true")["error"]["message"]
+        session.call("process_stop", process=filler)
+    session.run("true")
 
 
 def test_full_access_to_files_is_not_access_to_the_shell(any_box):

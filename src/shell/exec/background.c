@@ -110,7 +110,7 @@ static void *watch(void *context)
 {
 	struct process *process = context;
 
-	job_watch(&process->job, process->stop);
+	job_watch(&process->job);
 	eventfd_write(process->ended, 1);
 	return NULL;
 }
@@ -126,7 +126,7 @@ static int launch(struct process *process, struct request *request, const struct
 	process->ended = eventfd(0, EFD_CLOEXEC);
 	if (process->job.news < 0 || process->stop < 0 || process->ended < 0)
 		return fail_errno(err, "cannot watch another process");
-	if (job_start(&process->job, request, order, cap, err) < 0)
+	if (job_start(&process->job, request, order, process->stop, cap, err) < 0)
 		return -1;
 	int cause = pthread_create(&process->watcher, NULL, watch, process);
 	if (!cause)

@@ -1,24 +1,13 @@
 #include "shell/exec/excerpt.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-ssize_t excerpt_read(struct excerpt *excerpt, int fd, size_t cap)
+void excerpt_add(struct excerpt *excerpt, struct span data, size_t cap)
 {
-	int held;
-
-	if (ioctl(fd, FIONREAD, &held) < 0)
-		return -1;
-	if (!held)
-		return 0;
-	ssize_t got = read(fd, buf_reserve(&excerpt->kept, (size_t)held), (size_t)held);
-	if (got > 0)
-		buf_commit(&excerpt->kept, (size_t)got);
+	buf_add(&excerpt->kept, data.data, data.size);
 	/* Seldom enough that each byte is moved at most once. */
 	if (excerpt->kept.size > cap + cap / 2)
 		excerpt_trim(excerpt, cap);
-	return got;
 }
 
 void excerpt_trim(struct excerpt *excerpt, size_t cap)

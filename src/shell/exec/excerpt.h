@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/types.h>
 
 #include "base/buf.h"
 
@@ -12,8 +11,8 @@ struct excerpt {
 	size_t omitted_at; /* and where */
 };
 
-/* Reads all that a pipe holds, without waiting. What is kept stays near the cap. */
-ssize_t excerpt_read(struct excerpt *excerpt, int fd, size_t cap);
+/* What is kept stays near the cap. */
+void excerpt_add(struct excerpt *excerpt, struct span data, size_t cap);
 
 /* Drops the middle of what is past the cap, which is no larger than any given before. */
 void excerpt_trim(struct excerpt *excerpt, size_t cap);

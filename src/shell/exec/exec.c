@@ -27,9 +27,10 @@ static int run_to_end(struct request *request, struct error *err)
 	struct order order;
 
 	if (order_read(request, USUAL_TIMEOUT_MS, &order, err) < 0 ||
-	    job_start(&job, request, &order, order_output_cap(request), err) < 0)
+	    job_start(&job, request, &order, request_cancel_fd(request), order_output_cap(request),
+		      err) < 0)
 		return -1;
-	job_watch(&job, request_cancel_fd(request));
+	job_watch(&job);
 	if (request_go_on(request, err) < 0)
 		return -1;
 	job_report(&job, request);

@@ -1,9 +1,10 @@
 #include "shell/exec/job.h"
 
-#include <limits.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -15,8 +16,7 @@
 #include "shell/exec/keepers.h"
 
 enum {
-	GRACE_MS = 1000, /* between SIGTERM and SIGKILL */
-	TRIES_MAX = 8,	 /* more than there are idle keepers */
+	TRIES_MAX = 8 /* more than there are idle keepers */
 };
 
 static const char *const stream_names[JOB_STREAMS] = { "stdout", "stderr" };
@@ -41,6 +41,8 @@ static int file_of_words(const struct order *order, const struct strings *env)
 {
 	scoped(buf) struct buf words = { 0 };
 
+	buf_printf(&words, "%" PRId64, order->timeout_ms);
+	buf_putc(&words, '\0');
 	add_word(&words, order->directory);
 	add_word(&words, order->file);
 	list_each(word, &order->argv)
@@ -81,19 +83,23 @@ static bool hear_keeper(const struct job *job, struct message *report)
 }
 
 /* An idle keeper may have been retired or killed. It has started nothing, so another is asked. */
-static int send_order(struct job *job, struct request *request, const struct order *order,
+static int send_order(struct job *job, struct request *request, const struct order *order, int stop,
 		      struct message *answer, struct error *err)
 {
 	scoped(passed_fds) struct passed_fds passed = { 0 };
 	const struct message run = { ORDER_RUN, (int)order->argv.count };
 
-	if (open_streams(job, order, &request->charter->env, &passed) < 0)
+	if (stop < 0 || open_streams(job, order, &request->charter->env, &passed) < 0)
 		return fail_errno(err, "cannot make the program's streams");
 	for (int tries = 0; tries < TRIES_MAX; tries++, release_fd(&job->keeper)) {
 		if ((job->keeper = keepers_take(err)) < 0)
 			return -1;
-		if (channel_send_fds(job->keeper, &run, &passed) < 0)
-			continue;
+		if (channel_send(job->keeper, &(struct message){ ORDER_SIGNAL_ALL }, stop) < 0 ||
+		    channel_send_fds(job->keeper, &run, &passed) < 0) {
+			if (errno == EPIPE || errno == ECONNRESET)
+				continue;
+			return fail_errno(err, "cannot pass the program its descriptors");
+		}
 		/* Only now, so that another thread wakes while the program starts, not before. */
 		request_yield(request);
 		if (!hear_keeper(job, answer))
@@ -125,16 +131,15 @@ static int fail_to_execute(const char *file, int cause, struct error *err)
 	return fail_errno(err, "cannot execute %s", file);
 }
 
-int job_start(struct job *job, struct request *request, const struct order *order, size_t cap,
-	      struct error *err)
+int job_start(struct job *job, struct request *request, const struct order *order, int stop,
+	      size_t cap, struct error *err)
 {
 	struct message answer;
 
 	job->request_id = request->id;
-	job->timeout_ms = order->timeout_ms;
 	job->cap = cap;
 	job->started_ms = clock_steady_ms();
-	if (send_order(job, request, order, &answer, err) < 0)
+	if (send_order(job, request, order, stop, &answer, err) < 0)
 		return -1;
 	if (answer.type == REPORT_STARTED) {
 		struct json_object *payload = json_new_object();
@@ -156,14 +161,37 @@ static void announce(const struct job *job)
 		eventfd_write(job->news, 1);
 }
 
+/* All that the pipe holds. A writer in packet mode makes each read a short one. */
+static void read_held(int fd, struct buf *out)
+{
+	int held;
+
+	if (ioctl(fd, FIONREAD, &held) < 0)
+		return;
+	for (size_t left = (size_t)held; left;) {
+		ssize_t got = read(fd, buf_reserve(out, left), left);
+
+		if (got <= 0)
+			return;
+		buf_commit(out, (size_t)got);
+		left -= (size_t)got;
+	}
+}
+
+/* The read may wait on the program, so it is done without the lock. */
 static void gather(struct job *job, int stream, bool is_last)
 {
-	pthread_mutex_lock(&job->lock);
-	if (excerpt_read(&job->output[stream], job->pipes[stream], job->cap) > 0)
-		announce(job);
-	pthread_mutex_unlock(&job->lock);
+	scoped(buf) struct buf fresh = { 0 };
+
+	read_held(job->pipes[stream], &fresh);
 	if (is_last)
 		release_fd(&job->pipes[stream]);
+	if (!fresh.size)
+		return;
+	pthread_mutex_lock(&job->lock);
+	excerpt_add(&job->output[stream], buf_span(&fresh), job->cap);
+	announce(job);
+	pthread_mutex_unlock(&job->lock);
 }
 
 /* Of a job that has ended. */
@@ -196,18 +224,21 @@ static void describe_output(struct job *job, size_t cap, struct json_object *out
 }
 
 /* Another program may have been handed a pipe, so its end is not waited for. */
-static void finish(struct job *job, bool timed_out)
+static void finish(struct job *job)
 {
 	struct json_object *payload = json_new_object();
 	struct message report;
+	bool timed_out = false, is_heard;
 
-	if (hear_keeper(job, &report))
-		keepers_give_back(take_fd(&job->keeper));
-	else
-		report.number = W_EXITCODE(0, SIGKILL); /* as all is, when its pid 1 dies */
+	while ((is_heard = hear_keeper(job, &report)) && report.type == REPORT_STOPPED)
+		timed_out = true;
 	for (int i = 0; i < JOB_STREAMS; i++)
 		if (job->pipes[i] >= 0)
 			gather(job, i, true);
+	if (is_heard)
+		keepers_give_back(take_fd(&job->keeper));
+	else
+		report.number = W_EXITCODE(0, SIGKILL); /* as all is, when its pid 1 dies */
 
 	pthread_mutex_lock(&job->lock);
 	job->has_ended = true;
@@ -222,35 +253,21 @@ static void finish(struct job *job, bool timed_out)
 	pthread_mutex_unlock(&job->lock);
 }
 
-void job_watch(struct job *job, int stop)
+void job_watch(struct job *job)
 {
-	int64_t since_ms = job->started_ms, patience_ms = job->timeout_ms;
-	bool is_ending = false, timed_out = false;
-
 	for (;;) {
 		struct pollfd sources[] = { { job->pipes[0], POLLIN },
 					    { job->pipes[1], POLLIN },
-					    { job->keeper, POLLIN },
-					    { is_ending ? -1 : stop, POLLIN } };
-		const struct pollfd *ended = &sources[JOB_STREAMS], *stopped = ended + 1;
-		int64_t left_ms = patience_ms - (clock_steady_ms() - since_ms);
+					    { job->keeper, POLLIN } };
 
-		poll(sources, ARRAY_SIZE(sources), (int)MIN(MAX(left_ms, 0), INT_MAX));
-		if (ended->revents)
+		poll(sources, ARRAY_SIZE(sources), -1);
+		if (sources[JOB_STREAMS].revents)
 			break;
 		for (int i = 0; i < JOB_STREAMS; i++)
 			if (sources[i].revents)
 				gather(job, i, !(sources[i].revents & POLLIN));
-		if (left_ms > 0 && !stopped->revents)
-			continue;
-		channel_tell(job->keeper, ORDER_SIGNAL_ALL, is_ending ? SIGKILL : SIGTERM);
-		channel_tell(job->keeper, ORDER_SIGNAL_ALL, SIGCONT);
-		timed_out |= !is_ending && !stopped->revents;
-		patience_ms = is_ending ? INT64_MAX : GRACE_MS;
-		since_ms = clock_steady_ms();
-		is_ending = true;
 	}
-	finish(job, timed_out);
+	finish(job);
 }
 
 bool job_report(struct job *job, struct request *request)

@@ -13,7 +13,7 @@ enum {
 struct job {
 	int64_t request_id;
 	int keeper, pipes[JOB_STREAMS];
-	int64_t started_ms, timeout_ms;
+	int64_t started_ms;
 	size_t cap; /* on the output that is held */
 	int news;   /* an eventfd that is readable while there is output or an end; or -1 */
 
@@ -30,12 +30,15 @@ struct job {
 		       .news = -1,                                                                 \
 		       .lock = PTHREAD_MUTEX_INITIALIZER })
 
-/* Returns once the program has been executed. The request has yielded by then. */
-int job_start(struct job *job, struct request *request, const struct order *order, size_t cap,
-	      struct error *err);
+/*
+ * Returns once the program has been executed. The request has yielded by then. The program is ended
+ * at its timeout, or once stop is readable.
+ */
+int job_start(struct job *job, struct request *request, const struct order *order, int stop,
+	      size_t cap, struct error *err);
 
-/* Gathers output until the end, which it brings about at the timeout or once stop is readable. */
-void job_watch(struct job *job, int stop);
+/* Gathers output until the end. Meanwhile the program can keep this thread waiting. */
+void job_watch(struct job *job);
 
 /*
  * Moves the output so far into the reply, with the outcome. Returns whether the job has ended.

@@ -122,7 +122,7 @@ static int save_by_rename(const struct place *place, int file, struct span conte
 
 static int save_in_place(const struct place *place, int file, struct span content)
 {
-	scoped(fd) int fd = open(fd_path(file).text, O_WRONLY | O_CLOEXEC);
+	scoped(fd) int fd = open(fd_path(file).text, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
 	off_t size = (off_t)content.size;
 
 	if (fd < 0 || check_untouched(place) < 0)
