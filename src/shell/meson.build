@@ -8,6 +8,7 @@ shell = declare_dependency(
     'shell',
     files(
       'charter.c',
+      'lines.c',
       'listing.c',
       'operations.c',
       'paths.c',

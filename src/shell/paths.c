@@ -88,6 +88,11 @@ static bool is_listed(const struct strings *trees, const char *path)
 	return false;
 }
 
+bool charter_may_read(const struct charter *charter, const char *path)
+{
+	return is_listed(&charter->write, path) || is_listed(&charter->read, path);
+}
+
 static int deny_unlisted(struct request *request, const char *path, enum reach reach,
 			 struct error *err)
 {
@@ -109,8 +114,8 @@ int request_allow(struct request *request, const char *path, enum reach reach, s
 {
 	const struct charter *charter = request->charter;
 
-	if (!is_listed(&charter->write, path) &&
-	    (reach != REACH_READ || !is_listed(&charter->read, path)))
+	if (reach == REACH_READ ? !charter_may_read(charter, path)
+				: !is_listed(&charter->write, path))
 		return deny_unlisted(request, path, reach, err);
 	const struct scope *scope =
 		reach == REACH_READ ? NULL

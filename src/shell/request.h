@@ -75,6 +75,8 @@ enum reach {
 int request_path(struct request *request, const char *text, enum reach reach, const char **out,
 		 struct error *err);
 
+bool charter_may_read(const struct charter *charter, const char *path);
+
 /* Whether the charter allows that use of a path that is absolute and clean. */
 int request_allow(struct request *request, const char *path, enum reach reach, struct error *err);
 

@@ -145,6 +145,18 @@ def test_mounts_are_explained_and_a_mounted_file_is_written_in_place(box):
     assert len(tree(box)) == 6
 
 
+def test_a_write_in_place_never_reaches_a_denied_file_by_a_hard_link(box):
+    denied = box.write("denied", "old")
+    os.link(denied, box.mkdir("closed") / "twin")
+    (box.work / "closed").chmod(0o555)
+    with Shell(box, writeScopes=[{"glob": str(denied), "access": "denied"}]) as shell:
+        assert "hard links" in shell.error("file_write", path="closed/twin", text="new")["message"]
+        assert denied.read_text() == "old"
+        denied.unlink()
+        shell.call("file_write", path="closed/twin", text="new")
+    assert (box.work / "closed/twin").read_text() == "new"
+
+
 def test_a_full_disk_loses_nothing(box):
     box.mkdir("small")
     box.write("granted", "")

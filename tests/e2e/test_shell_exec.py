@@ -198,7 +198,8 @@ def test_a_program_that_holds_its_pipes_lock_is_ended_all_the_same(box, shell, e
     box.write(
         "splice.py",
         """if 1:
-        import os, socket
+        import os, signal, socket
+        signal.alarm(90)
         idle, other = socket.socketpair()
         os.mkdir("up")
         for _ in range(2000):
@@ -221,10 +222,24 @@ def test_a_program_that_holds_its_pipes_lock_is_ended_all_the_same(box, shell, e
         assert shell.call("process_stop", process=process)["signal"] == signal.SIGTERM
 
 
-def test_output_that_is_written_as_packets_arrives_whole(shell):
-    code = "import fcntl, os; fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT)"
-    code += "; [os.write(1, b'x') for _ in range(999)]; os._exit(0)"
-    assert sh(shell, f'exec python3 -c "{code}"')["body"] == b"x" * 999
+def test_output_that_is_written_as_packets_arrives_whole(box, shell):
+    box.write(
+        "packets.py",
+        """if 1:
+        import fcntl, os
+        fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT)
+        open("go").read()
+        for _ in range(9):
+            os.write(1, b"x")""",
+    )
+    box.host("mkfifo go")
+    id = shell.send("exec_argv", argv=["sh", "-c", "python3 packets.py; touch done"])
+    with open(box.work / "go", "w"):
+        shell.process.send_signal(signal.SIGSTOP)
+    wait_until((box.work / "done").exists)
+    time.sleep(0.05)
+    shell.process.send_signal(signal.SIGCONT)
+    assert shell.reply(id)["body"] == b"x" * 9
 
 
 def test_the_manifest_caps_the_timeout(box):

@@ -3,8 +3,8 @@
 
 #include "base/scoped.h"
 #include "shell/files/diff.h"
-#include "shell/files/lines.h"
 #include "shell/files/replace.h"
+#include "shell/lines.h"
 #include "unit.h"
 
 enum {

@@ -11,7 +11,7 @@
 
 #include "base/quote.h"
 #include "base/scoped.h"
-#include "shell/files/lines.h"
+#include "shell/lines.h"
 
 enum {
 	CONTEXT = 3,

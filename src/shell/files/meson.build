@@ -3,7 +3,6 @@ shell_files = declare_dependency(
     'change.c',
     'diff.c',
     'files.c',
-    'lines.c',
     'list.c',
     'read.c',
     'replace.c',

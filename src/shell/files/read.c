@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "shell/files/files.h"
-#include "shell/files/lines.h"
+#include "shell/lines.h"
 
 enum {
 	DEFAULT_PAGE = 256 << 10,

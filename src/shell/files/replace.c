@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/scoped.h"
-#include "shell/files/lines.h"
+#include "shell/lines.h"
 
 enum {
 	NAMED_MATCHES_MAX = 20

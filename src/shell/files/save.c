@@ -149,8 +149,17 @@ static bool is_irreplaceable(void)
 int save(struct request *request, const struct place *place, int file, struct span content,
 	 struct error *err)
 {
-	if (save_by_rename(place, file, content) == 0 ||
-	    (file >= 0 && is_irreplaceable() && save_in_place(place, file, content) == 0))
+	if (save_by_rename(place, file, content) == 0)
+		return 0;
+	bool needs_its_place = file >= 0 && is_irreplaceable();
+
+	/* No list or scope has been asked about its other names. */
+	if (needs_its_place && place->st.st_nlink > 1)
+		return fail(err, ERR_CONFLICT,
+			    "cannot write %s: it cannot be replaced, and a write in place would "
+			    "change its other hard links",
+			    files_shown(request, place->path));
+	if (needs_its_place && save_in_place(place, file, content) == 0)
 		return 0;
 	if (errno == ESTALE)
 		return fail(err, ERR_CONFLICT,

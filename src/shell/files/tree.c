@@ -225,8 +225,9 @@ static int move(struct request *request, struct error *err)
 		if (place_make_parents(request, &to, err) < 0)
 			return -1;
 		if (renameat2(from.dir, from.name, to.dir, to.name, RENAME_NOREPLACE) < 0)
-			return request_fail(request, errno == ENOENT ? "move" : "move it to",
-					    errno == ENOENT ? from.path : to.path, err);
+			return errno == ENOENT || errno == EBUSY
+				       ? request_fail(request, "move", from.path, err)
+				       : request_fail(request, "move it to", to.path, err);
 	}
 	json_set_text(request->result, "path", files_shown(request, from.path));
 	json_set_text(request->result, "to", files_shown(request, to.path));

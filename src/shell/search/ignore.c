@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shell/search/lines.h"
+#include "shell/lines.h"
 
 enum {
 	STEPS_MAX = 1 << 20 /* for one path, by the worst case of each rule that is tried */

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "shell/search/lines.h"
+#include "shell/lines.h"
 
 enum {
 	STEPS_MAX = 1000000, /* from one place in a line, besides two for each of its bytes */

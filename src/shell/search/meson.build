@@ -3,7 +3,6 @@ shell_search = declare_dependency(
     'crew.c',
     'finder.c',
     'ignore.c',
-    'lines.c',
     'matcher.c',
     'needles.c',
     'scan.c',

@@ -5,7 +5,7 @@
 
 #include "base/scoped.h"
 #include "base/text.h"
-#include "shell/search/lines.h"
+#include "shell/lines.h"
 
 enum {
 	FIRST_READ = 32 << 10, /* most binary files give themselves away in it */
@@ -165,7 +165,7 @@ static void pass(struct scan *scan, struct span lines, bool is_end)
 			 0);
 	if (is_end)
 		return;
-	scan->line += newlines_in(lines);
+	scan->line += newlines_count(lines);
 	if (scan->scanner->context)
 		remember(scan, lines);
 }

@@ -5,7 +5,7 @@
 
 #include "base/scoped.h"
 #include "base/text.h"
-#include "shell/search/lines.h"
+#include "shell/lines.h"
 #include "shell/search/scan.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include "base/glob.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "shell/search/lines.h"
+#include "shell/lines.h"
 
 static size_t size_with_slash(const char *dir)
 {
@@ -48,23 +48,12 @@ bool sieve_excludes(const struct sieve *sieve, const char *path)
 	return false;
 }
 
-static bool may_read(const struct charter *charter, const char *path)
-{
-	const struct strings *const lists[] = { &charter->read, &charter->write };
-
-	array_each(trees, lists)
-		list_each(tree, *trees)
-			if (path_within(*tree, path))
-				return true;
-	return false;
-}
-
 /* The type of what is at path, or 0 if there is nothing that may be looked at. */
 static mode_t look_at(const struct sieve *sieve, const char *path, int *fd)
 {
 	struct stat st;
 
-	if (!may_read(sieve->request->charter, path) || sieve_excludes(sieve, path))
+	if (!charter_may_read(sieve->request->charter, path) || sieve_excludes(sieve, path))
 		return 0;
 	*fd = open_exact(path, O_PATH | O_NOFOLLOW);
 	return *fd < 0 || fstat(*fd, &st) < 0 ? 0 : st.st_mode & S_IFMT;

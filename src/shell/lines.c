@@ -1,4 +1,4 @@
-#include "shell/search/lines.h"
+#include "shell/lines.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -29,7 +29,7 @@ size_t line_start(struct span text, size_t offset)
 	return newline ? (size_t)(newline + 1 - text.data) : 0;
 }
 
-size_t newlines_in(struct span text)
+size_t newlines_count(struct span text)
 {
 	/* The compiler makes vector code of a loop with a fixed length and a sum of one byte. */
 	enum {
@@ -48,6 +48,23 @@ size_t newlines_in(struct span text)
 	for (size_t i = 0; i < text.size; i++)
 		count += text.data[i] == '\n';
 	return count;
+}
+
+size_t lines_count(struct span text)
+{
+	return newlines_count(text) + (text.size && text.data[text.size - 1] != '\n');
+}
+
+size_t lines_size(struct span text, size_t count)
+{
+	size_t size = 0;
+
+	for (; count && size < text.size; count--) {
+		const char *end = memchr(text.data + size, '\n', text.size - size);
+
+		size = end ? (size_t)(end - text.data) + 1 : text.size;
+	}
+	return size;
 }
 
 size_t ascii_end(struct span text, size_t at)

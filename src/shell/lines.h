@@ -16,7 +16,12 @@ struct span line_take(struct span *text);
 /* Where the line that holds that offset starts. */
 size_t line_start(struct span text, size_t offset);
 
-size_t newlines_in(struct span text);
+size_t newlines_count(struct span text);
+
+size_t lines_count(struct span text);
+
+/* The size of the first count lines, or of all if there are fewer. */
+size_t lines_size(struct span text, size_t count);
 
 /* Where the first byte that is not ASCII is, from that offset on; or the text's size. */
 size_t ascii_end(struct span text, size_t at);
