@@ -288,15 +288,15 @@ def test_nothing_outlives_the_shell(box, ending):
 
 
 def test_a_read_waits_for_output_or_the_end_and_gives_each_byte_once(box, shell):
-    box.host("mkfifo gate")
-    process = start(shell, "read word < gate; echo $word; read word < gate; exit 4")
+    box.host("mkfifo one two")
+    process = start(shell, "read word < one; echo $word; read word < two; exit 4")
     assert process == "p1"
     began = time.monotonic()
     quiet = shell.call("process_read", process=process, waitMs=50)
     assert (quiet["running"], quiet["body"], time.monotonic() - began >= 0.05) == (True, b"", True)
     for word, expected in [("one", (True, None, b"one\n")), ("two", (False, 4, b""))]:
         waiting = shell.send("process_read", process=process, waitMs=600_000)
-        (box.work / "gate").write_text(f"{word}\n")
+        (box.work / word).write_text(f"{word}\n")
         reply = shell.reply(waiting)
         result = reply["result"]
         assert (result["running"], result.get("exitCode"), reply["body"]) == expected

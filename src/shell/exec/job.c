@@ -181,15 +181,14 @@ static void read_held(int fd, struct buf *out)
 /* The read may wait on the program, so it is done without the lock. */
 static void gather(struct job *job, int stream, bool is_last)
 {
-	scoped(buf) struct buf fresh = { 0 };
-
-	read_held(job->pipes[stream], &fresh);
+	buf_cut(&job->fresh, 0);
+	read_held(job->pipes[stream], &job->fresh);
 	if (is_last)
 		release_fd(&job->pipes[stream]);
-	if (!fresh.size)
+	if (!job->fresh.size)
 		return;
 	pthread_mutex_lock(&job->lock);
-	excerpt_add(&job->output[stream], buf_span(&fresh), job->cap);
+	excerpt_add(&job->output[stream], buf_span(&job->fresh), job->cap);
 	announce(job);
 	pthread_mutex_unlock(&job->lock);
 }
@@ -297,6 +296,7 @@ void release_job(struct job *job)
 {
 	release_fd(&job->keeper);
 	release_fd(&job->news);
+	release_buf(&job->fresh);
 	for (int i = 0; i < JOB_STREAMS; i++) {
 		release_fd(&job->pipes[i]);
 		release_buf(&job->output[i].kept);

@@ -14,8 +14,9 @@ struct job {
 	int64_t request_id;
 	int keeper, pipes[JOB_STREAMS];
 	int64_t started_ms;
-	size_t cap; /* on the output that is held */
-	int news;   /* an eventfd that is readable while there is output or an end; or -1 */
+	size_t cap;	  /* on the output that is held */
+	int news;	  /* an eventfd that is readable while there is output or an end; or -1 */
+	struct buf fresh; /* room for a read */
 
 	pthread_mutex_t lock; /* over all that follows */
 	struct excerpt output[JOB_STREAMS];
