@@ -173,8 +173,8 @@ def test_a_budget_ends_the_calls(box):
 
 def test_secrets_are_always_masked_and_personal_data_where_a_rule_says(box):
     text = f"{TOKEN} ada@example.org\n"
-    for flags, is_kept in ((), True), (policy(box, {"id": "private", "mask": "pii"}), False):
-        flags = (*UNASKED, "--allow-program", "cat", *flags)
+    for rules, is_kept in ((), True), (policy(box, {"id": "private", "mask": "pii"}), False):
+        flags = (*UNASKED, "--allow-program", "cat", *rules)
         assert call(box, "run", *flags, argv=["cat"], stdin=text)["stdout"] == text
         (artifact,) = box.json("artifacts", "last")
         for stored in ("events", "last", "--json"), ("artifacts", "last", artifact["id"]):
