@@ -6,9 +6,11 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +25,24 @@
 /* The kernel reads an int from the low half of a register, whatever the high half holds. */
 #define INT_IS(arg, value) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, UINT32_MAX, value)
 #define BITS_ARE(arg, mask, value) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, mask, value)
+
+/* Steps of a filter. A jump says how many steps to skip. */
+#define LOAD(field)                                                                                \
+	((struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS,                                    \
+				      offsetof(struct seccomp_data, field)))
+#define JUMP(test, value, if_so, if_not)                                                           \
+	((struct sock_filter)BPF_JUMP(BPF_JMP | (test), value, (uint8_t)(if_so), (uint8_t)(if_not)))
+#define ANSWER(action) ((struct sock_filter)BPF_STMT(BPF_RET, action))
+
+enum {
+	CALLS_MAX = 1024
+};
+
+/* The calls that are allowed whatever their arguments, by number. */
+struct allowed {
+	uint32_t arch;
+	bool calls[CALLS_MAX + 1];
+};
 
 static void check(int result, const char *what)
 {
@@ -47,10 +67,19 @@ static void add_if(scmp_filter_ctx filter, uint32_t action, const char *name,
 	add_rule(filter, action, name, 1, &test);
 }
 
-static void add_listed(scmp_filter_ctx filter, const char *path)
+static void allow_always(struct allowed *allowed, const char *name)
+{
+	int number = seccomp_syscall_resolve_name_arch(allowed->arch, name);
+
+	check(number < CALLS_MAX ? 0 : -ERANGE, name);
+	if (number >= 0)
+		allowed->calls[number] = true;
+}
+
+static void add_listed(scmp_filter_ctx filter, struct allowed *allowed, const char *path)
 {
 	FILE *list = fopen(path, "re");
-	uint32_t action = REFUSE;
+	bool allows = false;
 	char line[256];
 
 	check(list ? 0 : -errno, path);
@@ -59,9 +88,11 @@ static void add_listed(scmp_filter_ctx filter, const char *path)
 
 		for (char *word; (word = strsep(&rest, " \n")) && *word != '#';) {
 			if (*word == '[')
-				action = strcmp(word, "[allow]") == 0 ? SCMP_ACT_ALLOW : REFUSE;
+				allows = strcmp(word, "[allow]") == 0;
+			else if (*word && allows)
+				allow_always(allowed, word);
 			else if (*word)
-				add_rule(filter, action, word, 0, NULL);
+				add_rule(filter, REFUSE, word, 0, NULL);
 		}
 	}
 	check(list && fclose(list) == 0 ? 0 : -errno, path);
@@ -122,19 +153,6 @@ static void add_sockets(scmp_filter_ctx filter)
 	add_if(filter, SCMP_ACT_ALLOW, "socketpair", INT_IS(0, AF_UNIX));
 }
 
-/* Every request but the two that type into a terminal. */
-static void add_ioctls(scmp_filter_ctx filter)
-{
-	_Static_assert((TIOCSTI & ~0xf) == (TIOCLINUX & ~0xf),
-		       "they differ in the last digit only");
-
-	for (uint32_t bit = 0x10; bit; bit <<= 1)
-		add_if(filter, SCMP_ACT_ALLOW, "ioctl", BITS_ARE(1, bit, ~TIOCSTI & bit));
-	for (uint32_t request = TIOCSTI & ~0xf; request <= (TIOCSTI | 0xf); request++)
-		add_if(filter, request == TIOCSTI || request == TIOCLINUX ? REFUSE : SCMP_ACT_ALLOW,
-		       "ioctl", INT_IS(1, request));
-}
-
 /* The query, the default, and what debuggers set to turn off address randomisation. */
 static void add_personalities(scmp_filter_ctx filter)
 {
@@ -151,7 +169,63 @@ static void add_limits(scmp_filter_ctx filter)
 	add_if(filter, SCMP_ACT_ALLOW, "prlimit64", SCMP_A2(SCMP_CMP_EQ, 0));
 }
 
-static void print_filter(const char *name, scmp_filter_ctx filter)
+static void print_step(struct sock_filter step)
+{
+	printf("\t{ %#x, %u, %u, %#x },\n", step.code, step.jt, step.jf, step.k);
+}
+
+/*
+ * A binary search among edges[first] to edges[end - 1], which open and close ranges by turns. Each
+ * takes one step. `after` more come before the step that allows; any other call skips that too.
+ */
+static void print_search(const uint32_t *edges, size_t first, size_t end, size_t after)
+{
+	if (first == end)
+		return;
+	size_t middle = (first + end) / 2, below = middle - first, above = end - middle - 1;
+	size_t to_allow = below + above + after;
+	bool opens_range = middle % 2 == 0;
+
+	print_step(JUMP(BPF_JGE, edges[middle], above ? below : to_allow + !opens_range,
+			below ? 0 : to_allow + opens_range));
+	print_search(edges, first, middle, above + after);
+	print_search(edges, middle + 1, end, after);
+}
+
+/*
+ * The kernel takes time over each step of a filter that it loads, and libseccomp can say neither
+ * "this range of calls" nor "every request but two". So those come ahead of its program.
+ */
+static void print_preamble(const struct allowed *allowed)
+{
+	uint32_t ioctl = (uint32_t)seccomp_syscall_resolve_name_arch(allowed->arch, "ioctl");
+	uint32_t edges[CALLS_MAX + 1];
+	size_t count = 0;
+
+	for (uint32_t call = 0; call <= CALLS_MAX; call++)
+		if (allowed->calls[call] != (count % 2 == 1))
+			edges[count++] = call;
+	check(count + 7 <= UINT8_MAX ? 0 : -ERANGE, "the longest jump");
+	check(allowed->arch & __AUDIT_ARCH_LE ? 0 : -ENOTSUP, "byte order");
+
+	const struct sock_filter start[] = {
+		LOAD(arch),
+		JUMP(BPF_JEQ, allowed->arch, 0, count + 7),
+		LOAD(nr),
+		/* Every request but the two that type into a terminal. */
+		JUMP(BPF_JEQ, ioctl, 0, 4),
+		LOAD(args[1]),
+		JUMP(BPF_JEQ, TIOCSTI, 1, 0),
+		JUMP(BPF_JEQ, TIOCLINUX, 0, count + 1),
+		ANSWER(REFUSE),
+	};
+	array_each(step, start)
+		print_step(*step);
+	print_search(edges, 0, count, 0);
+	print_step(ANSWER(SCMP_ACT_ALLOW));
+}
+
+static void print_filter(const char *name, const struct allowed *allowed, scmp_filter_ctx filter)
 {
 	FILE *program = tmpfile();
 	struct sock_filter step;
@@ -159,8 +233,9 @@ static void print_filter(const char *name, scmp_filter_ctx filter)
 	check(program ? seccomp_export_bpf(filter, fileno(program)) : -errno, "export");
 	check(program && fseek(program, 0, SEEK_SET) == 0 ? 0 : -errno, "export");
 	printf("static const struct sock_filter %s[] = {\n", name);
+	print_preamble(allowed);
 	while (fread(&step, sizeof(step), 1, program) == 1)
-		printf("\t{ %#x, %u, %u, %#x },\n", step.code, step.jt, step.jf, step.k);
+		print_step(step);
 	printf("};\n");
 	fclose(program);
 }
@@ -169,6 +244,7 @@ static void compile(const char *name, char *const *argv, mode_t forbidden_modes,
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
 	uint32_t arch = seccomp_arch_resolve_name(argv[1]);
+	struct allowed allowed = { .arch = arch };
 
 	check(filter && arch ? 0 : -EINVAL, argv[1]);
 	check(seccomp_arch_remove(filter, SCMP_ARCH_NATIVE), "architecture");
@@ -177,17 +253,16 @@ static void compile(const char *name, char *const *argv, mode_t forbidden_modes,
 	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
 	      "attribute");
 	check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "attribute");
-	add_listed(filter, argv[2]);
+	add_listed(filter, &allowed, argv[2]);
 	add_modes(filter, forbidden_modes);
 	add_namespaces(filter);
 	add_sockets(filter);
-	add_ioctls(filter);
 	add_personalities(filter);
 	add_limits(filter);
 	/* The shell opens every path through it, and is durward's own code. */
 	if (is_shell)
-		add_rule(filter, SCMP_ACT_ALLOW, "openat2", 0, NULL);
-	print_filter(name, filter);
+		allow_always(&allowed, "openat2");
+	print_filter(name, &allowed, filter);
 	seccomp_release(filter);
 }
 
