@@ -58,11 +58,16 @@ int mount_new_proc(unsigned attributes, struct error *err)
 	return tree < 0 ? fail_errno(err, "cannot mount /proc") : tree;
 }
 
+/* On a device, read-only still lets data through; it stops root from changing the mode. */
+static unsigned attributes_of(const struct mount *mount)
+{
+	return MOUNT_ATTR_NOSUID | (mount->devices ? 0 : MOUNT_ATTR_NODEV) |
+	       (mount->writable ? 0 : MOUNT_ATTR_RDONLY);
+}
+
 static int make_tree(struct arena *arena, const struct mount *mount, struct error *err)
 {
-	/* On a device, read-only still lets data through; it stops root from changing the mode. */
-	unsigned attributes = MOUNT_ATTR_NOSUID | (mount->devices ? 0 : MOUNT_ATTR_NODEV) |
-			      (mount->writable ? 0 : MOUNT_ATTR_RDONLY);
+	unsigned attributes = attributes_of(mount);
 	int tree;
 
 	if (mount->kind == MOUNT_PROC)
@@ -127,18 +132,56 @@ static int enter_parent(struct site *site, const char *path)
 	return site->dir;
 }
 
-static int attach_in(int parent, const char *name, int tree)
+static int make_mount_point(int parent, const char *name, mode_t type)
 {
+	return S_ISDIR(type) ? mkdirat(parent, name, 0755)
+			     : mknodat(parent, name, S_IFREG | 0644, 0);
+}
+
+static int allow_writes(const struct landlock *landlock, const struct mount *mount, int tree,
+			struct error *err)
+{
+	if (!mount->writable && !mount->devices)
+		return 0;
+	return landlock_allow(landlock, tree, mount->devices ? LANDLOCK_DEVICE : LANDLOCK_WRITE,
+			      err);
+}
+
+static int attach_tree(struct site *site, const struct mount *mount,
+		       const struct landlock *landlock, struct error *err)
+{
+	scoped(fd) int tree = make_tree(&site->arena, mount, err);
+	const char *name = path_name(mount->path);
 	struct stat st;
 
-	if (fstat(tree, &st) < 0)
+	if (tree < 0)
 		return -1;
-	if ((S_ISDIR(st.st_mode) ? mkdirat(parent, name, 0755)
-				 : mknodat(parent, name, S_IFREG | 0644, 0)) < 0 &&
-	    errno != EEXIST)
-		return -1;
-	/* It follows no symlink of that name. */
-	return move_mount(tree, "", parent, name, MOVE_MOUNT_F_EMPTY_PATH);
+	/* move_mount() follows no symlink of that name. */
+	if (fstat(tree, &st) < 0 ||
+	    (make_mount_point(site->dir, name, st.st_mode) < 0 && errno != EEXIST) ||
+	    move_mount(tree, "", site->dir, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return fail_errno(err, "cannot mount %s in the cage", mount->path);
+	return allow_writes(landlock, mount, tree, err);
+}
+
+/*
+ * In half the time, but by names, whose symlinks mount() follows. Here that is safe: only root can
+ * change the source, and the mount point is new, in a directory that only pid 1 can reach.
+ */
+static int bind_system(int parent, const struct mount *bind, const struct landlock *landlock,
+		       struct error *err)
+{
+	struct mount_attr change = { .attr_set = attributes_of(bind) };
+	const char *name = path_name(bind->path);
+
+	if (make_mount_point(parent, name, bind->system_type) < 0 || fchdir(parent) < 0 ||
+	    mount(bind->source, name, NULL, MS_BIND | MS_REC, NULL) < 0 ||
+	    change_tree(parent, name, change) < 0)
+		return fail_errno(err, "cannot mount %s in the cage", bind->path);
+	if (!bind->devices)
+		return 0;
+	scoped(fd) int device = open_beneath(parent, name, O_PATH);
+	return allow_writes(landlock, bind, device, err);
 }
 
 static int build_one(struct site *site, const struct mount *mount, const struct landlock *landlock,
@@ -154,16 +197,8 @@ static int build_one(struct site *site, const struct mount *mount, const struct 
 		return fail_errno(err, "cannot make %s in the cage", mount->path);
 	if (mount->kind == MOUNT_SYMLINK || mount->kind == MOUNT_TEXT)
 		return 0;
-
-	scoped(fd) int tree = make_tree(&site->arena, mount, err);
-	if (tree < 0)
-		return -1;
-	if (attach_in(parent, name, tree) < 0)
-		return fail_errno(err, "cannot mount %s in the cage", mount->path);
-	if (!mount->writable && !mount->devices)
-		return 0;
-	return landlock_allow(landlock, tree, mount->devices ? LANDLOCK_DEVICE : LANDLOCK_WRITE,
-			      err);
+	return mount->system_type ? bind_system(parent, mount, landlock, err)
+				  : attach_tree(site, mount, landlock, err);
 }
 
 int mounts_new_root(struct error *err)

@@ -6,7 +6,10 @@
 #include "cage/landlock.h"
 #include "cage/plan.h"
 
-/* Makes the mounts below root that were not made early, and adds their Landlock rules. */
+/*
+ * Makes the mounts below root that were not made early, and adds their Landlock rules. It may leave
+ * the current directory anywhere below root.
+ */
 int mounts_build(int root, const struct plan *plan, const struct landlock *landlock,
 		 struct error *err);
 

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/list.h"
 
@@ -40,9 +41,10 @@ struct mount {
 	const char *source;
 	int64_t size;
 	bool writable;
-	bool devices;	  /* device nodes work, though their modes and owners cannot be changed */
-	bool single_file; /* a grant that goes stale when the host replaces the file */
-	bool is_early;	  /* given to the cage before the rest of the plan */
+	bool devices;	    /* device nodes work, though their modes and owners cannot be changed */
+	bool single_file;   /* a grant that goes stale when the host replaces the file */
+	bool is_early;	    /* given to the cage before the rest of the plan */
+	mode_t system_type; /* S_IFDIR or another, for a bind of the system's own; otherwise 0 */
 	const struct rule *rule;
 };
 

@@ -103,10 +103,13 @@ static const struct mount fixed_mounts[] = {
 static void share(struct arena *arena, struct plan *plan, const char *path, const struct rule *rule)
 {
 	struct mount mount = { MOUNT_BIND, path, path_resolve(arena, path), .rule = rule };
+	struct stat st;
 
 	if (!mount.source)
 		return;
-	if (strcmp(mount.source, path) != 0 && path_within("/usr", mount.source))
+	if (strcmp(mount.source, path) == 0)
+		mount.system_type = stat(path, &st) == 0 ? st.st_mode & S_IFMT : 0;
+	else if (path_within("/usr", mount.source))
 		mount.kind = MOUNT_SYMLINK;
 	plan_mount(arena, plan, mount);
 }
@@ -138,7 +141,9 @@ static int plan_settings(struct arena *arena, struct plan *plan, struct error *e
 			share(arena, plan, path, &settings);
 		else
 			plan_mount(arena, plan,
-				   (struct mount){ MOUNT_BIND, path, path, .rule = &settings });
+				   (struct mount){ MOUNT_BIND, path, path,
+						   .system_type = DTTOIF(entry->d_type),
+						   .rule = &settings });
 	}
 	array_each(path, etc_paths)
 		share(arena, plan, *path, &settings);
@@ -200,7 +205,7 @@ int system_plan(struct arena *arena, struct plan *plan, const char *user, struct
 	array_each(path, device_paths)
 		plan_mount(arena, plan,
 			   (struct mount){ MOUNT_BIND, *path, *path, .devices = true,
-					   .rule = &devices });
+					   .system_type = S_IFCHR, .rule = &devices });
 	array_each(mount, fixed_mounts)
 		plan_mount(arena, plan, *mount);
 	array_each(path, secret_paths)
