@@ -8,12 +8,14 @@
 #include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
+/* A block for each allocation, so that overruns are seen. */
 enum {
 	BLOCK_SIZE = 0
-}; /* a block for each allocation, so that overruns are seen */
+};
 #else
+/* Most arenas hold little, and a small block fits among pages that have been touched already. */
 enum {
-	BLOCK_SIZE = 32 * 1024
+	BLOCK_SIZE = 4000
 };
 #endif
 

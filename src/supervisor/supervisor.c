@@ -1,5 +1,7 @@
 #include "supervisor/supervisor.h"
 
+#include <malloc.h>
+
 #include "base/scoped.h"
 #include "base/text.h"
 #include "manifest/describe.h"
@@ -140,6 +142,8 @@ int supervise(struct arena *arena, const struct options *options, const struct s
 	struct supervision run = supervision_new(arena);
 	struct error err;
 
+	/* Or malloc would hand back pages all through a launch, only to fault them in again. */
+	mallopt(M_TOP_PAD, 1 << 20);
 	if (start(&run, options, argv, &err) == 0) {
 		watch_begin(&run);
 		while (!run.exited)
