@@ -26,6 +26,7 @@ struct launch {
 	/*
 	 * If set, the command is this executable, the capability shell, with no environment and
 	 * whatever the plan's argv says. It stays outside the cgroup, which holds what it starts.
+	 * It must be mapped from a file, read-only, from the start of a page.
 	 */
 	struct span shell;
 	bool spawns; /* the shell may have programs started, with the plan's lock-down */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
 #include "cage/lockdown.h"
@@ -23,9 +24,11 @@ int command_reopen_input(struct command_setup *setup, struct error *err)
 	if (!launch->input_path)
 		return 0;
 	scoped(fd) int file = open_exact(launch->input_path, O_PATH);
-	/* Left open: dropping a mount waits for the kernel's readers. */
-	int tree = file < 0 ? -1 : mount_copy(file, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
-	if (tree < 0 || fstat(tree, &found) < 0 || fstat(launch->streams[0], &given) < 0)
+	scoped(fd) int tree =
+		file < 0 ? -1 : mount_copy(file, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
+	/* Dropping a mount waits for the kernel's readers. Attached, it goes with the host's. */
+	if (tree < 0 || mount_attach(tree, file) < 0 || fstat(tree, &found) < 0 ||
+	    fstat(launch->streams[0], &given) < 0)
 		return fail_errno(err, "cannot open the standard input anew");
 	if (!same_file(&given, &found))
 		return fail(err, ERR_CONFLICT, "%s was replaced during the launch",
@@ -51,6 +54,9 @@ int command_install_shell(const struct command_setup *setup, int root, struct er
 	if (shell.size && ((mkdirat(root, &CAGE_DIR[1], 0755) < 0 && errno != EEXIST) ||
 			   file_create(root, &SHELL_PATH[1], shell, 0555) < 0))
 		return fail_errno(err, "cannot put the capability shell in the cage");
+	/* Or pid 1 would keep those pages resident for as long as the cage stands. */
+	if (shell.size)
+		madvise((void *)shell.data, shell.size, MADV_DONTNEED);
 	return 0;
 }
 

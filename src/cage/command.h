@@ -21,8 +21,9 @@ struct command_setup {
 struct command_setup command_setup(const struct launch *launch, int channel, int starter);
 
 /*
- * While the host's files are in reach. A descriptor lets its holder change the file's mode, and on
- * older kernels truncate it, unless it was opened through a read-only mount.
+ * After the plan's mounts, which must not copy this one, and while the host's files are in reach. A
+ * descriptor lets its holder change the file's mode, and on older kernels truncate it, unless it
+ * was opened through a read-only mount.
  */
 int command_reopen_input(struct command_setup *setup, struct error *err);
 

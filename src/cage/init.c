@@ -96,9 +96,7 @@ static int begin_root(struct init *init, struct error *err)
 
 	/* The plan first, since planning may have made the host mount something on demand. */
 	if (receive_plan(init, err) < 0 || namespaces_part_mounts(err) < 0 ||
-	    landlock_create(init->plan.landlock_abi, init->setup.launch->spawns, landlock, err) <
-		    0 ||
-	    command_reopen_input(&init->setup, err) < 0)
+	    landlock_create(init->plan.landlock_abi, init->setup.launch->spawns, landlock, err) < 0)
 		return -1;
 	scoped(fd) int root = mounts_new_root(err);
 	if (root < 0 || landlock_allow(landlock, root, LANDLOCK_READ, err) < 0 ||
@@ -115,6 +113,7 @@ static int finish_root(struct init *init, int root, struct error *err)
 	if (init->processors && sched_setaffinity(0, sizeof(cpu_set_t), init->processors) < 0)
 		return fail_errno(err, "cannot give the cage the caller's processors");
 	if (mounts_build(root, &init->plan, &init->setup.landlock, err) < 0 ||
+	    command_reopen_input(&init->setup, err) < 0 ||
 	    guards_prepare(&init->arena, &init->plan, root, &init->guards, err) < 0 ||
 	    mounts_enter(root, err) < 0)
 		return -1;
@@ -295,12 +294,20 @@ static int64_t timeval_ms(struct timeval time)
 	return time.tv_sec * 1000 + time.tv_usec / 1000;
 }
 
+static bool has_children(void)
+{
+	return waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 ||
+	       errno != ECHILD;
+}
+
 /* Leaves nothing alive, so that the supervisor can look over the workspace undisturbed. */
 static struct usage end_the_rest(struct init *init)
 {
 	struct rusage used = { 0 };
 
-	kill(-1, SIGKILL);
+	/* To signal them all, the kernel looks through every process of the machine. */
+	if (has_children())
+		kill(-1, SIGKILL);
 	while (init->freezer.holds)
 		freezer_release(&init->freezer);
 	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR)
