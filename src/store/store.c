@@ -29,6 +29,15 @@ int store_open(const char *state, bool create, struct store **out, struct error 
 	return 0;
 }
 
+void store_leave_open(struct store *store)
+{
+#ifdef __SANITIZE_ADDRESS__
+	(void)store; /* it would count as a leak */
+#else
+	store->engine = NULL;
+#endif
+}
+
 void release_store(struct store **store)
 {
 	if (!*store)

@@ -20,6 +20,12 @@ struct store;
 int store_open(const char *state, bool create, struct store **out, struct error *err);
 void release_store(struct store **store);
 
+/*
+ * For a process about to exit, between transactions: the kernel closes the database sooner than its
+ * driver would. After this only store_dir() and release_store() may be called.
+ */
+void store_leave_open(struct store *store);
+
 /* The state directory, borrowed. */
 int store_dir(const struct store *store);
 const char *store_path(const struct store *store);

@@ -48,6 +48,8 @@ int supervision_end(struct supervision *run)
 	lease_end(run->arena, &run->lease, &run->notices);
 	watch_output(run);
 	int status = ending_finish(run);
+	if (run->record)
+		store_leave_open(record_store(run->record));
 	release_supervision(run);
 	signals_give_back();
 	ending_tell(run);
