@@ -142,7 +142,7 @@ static int plan_settings(struct arena *arena, struct plan *plan, struct error *e
 		else
 			plan_mount(arena, plan,
 				   (struct mount){ MOUNT_BIND, path, path,
-						   .system_type = DTTOIF(entry->d_type),
+						   .system_type = DTTOIF((mode_t)entry->d_type),
 						   .rule = &settings });
 	}
 	array_each(path, etc_paths)
