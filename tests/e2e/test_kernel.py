@@ -1,12 +1,19 @@
 """The kernel's walls: namespaces, privileges, the system call filter, and the host's sockets."""
 
+import ctypes
 import errno
 import os
 import platform
 import socket
+from pathlib import Path
 
 import pytest
 
+REPO = Path(__file__).resolve().parents[2]
+JUDGED_BY_ARGUMENTS = """
+    chmod clone creat fchmod fchmodat fchmodat2 ioctl mknod mknodat open openat personality
+    prlimit64 socket socketpair unshare
+"""
 NAMESPACES = ["user", "mnt", "pid", "net", "ipc", "uts", "cgroup"]
 x86_64_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
@@ -126,6 +133,22 @@ def test_root_makes_no_setgid_file_and_gives_no_file_capabilities(root_box):
 def test_the_filter_refuses_with_an_errno(any_box, call, expected):
     assert errno_of(any_box, call) == expected
     assert errno_of(any_box, call, caged=False) != expected
+
+
+def test_the_filter_lets_no_call_through_that_is_not_listed(box):
+    lines = (REPO / "src/cage/syscalls.txt").read_text().splitlines()
+    names = " ".join(line for line in lines if not line.startswith("#")).split()
+    names += JUDGED_BY_ARGUMENTS.split()
+    number_of = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_name
+    # The kernel exempts uretprobe and uprobe from every filter.
+    others = set(range(600)) - {number_of(name.encode()) for name in names} - {335, 336}
+    code = f"""
+        import ctypes
+        libc = ctypes.CDLL(None, use_errno=True)
+        for number in {sorted(others)}:
+            libc.syscall(number, 0, 0, 0, 0, 0, 0)
+            print(ctypes.set_errno(0))"""
+    assert python(box, code).stdout.split() == [str(errno.ENOSYS)] * len(others)
 
 
 @x86_64_only
