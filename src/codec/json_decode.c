@@ -51,14 +51,15 @@ static int screen(struct span text, struct error *err)
 		const char *byte = text.data + at;
 
 		size = in_string && *byte == '\\' ? escape_size(byte, text.size - at) : 1;
-		if (!size || !*byte ||
-		    (!in_string && is_stray(text, at)))
-			return fail(err, ERR_INVALID, "not JSON: byte %zu cannot be read as written", at + 1);
+		if (!size || !*byte || (!in_string && is_stray(text, at)))
+			return fail(err, ERR_INVALID,
+				    "not JSON: byte %zu cannot be read as written", at + 1);
 		in_string ^= *byte == '"';
 		if (!in_string)
 			values += *byte == '{' ? JSON_OBJECT_COST : *byte == ',' || *byte == '[';
 		if (values > JSON_VALUES_MAX)
-			return fail(err, ERR_LIMIT, "the JSON holds too many values; the most is %d",
+			return fail(err, ERR_LIMIT,
+				    "the JSON holds too many values; the most is %d",
 				    JSON_VALUES_MAX);
 	}
 	return 0;
