@@ -40,8 +40,11 @@ int lockdown(enum lockdown_kind kind, int64_t task_limit, const struct landlock 
 	/* Here and not in pid 1, so that the namespace's root is the command's own cgroup. */
 	if (namespaces_leave(CLONE_NEWCGROUP, err) < 0)
 		return -1;
-	/* Counted for each user namespace, so the caller's other processes take none of it. */
-	if (task_limit && setrlimit(RLIMIT_NPROC, &tasks) < 0)
+	/*
+	 * Counted for each user namespace, so the caller's other processes take none of it. The
+	 * shell must have its threads when programs have used it up.
+	 */
+	if (task_limit && kind != LOCKDOWN_SHELL && setrlimit(RLIMIT_NPROC, &tasks) < 0)
 		return fail_errno(err, "cannot limit the number of tasks");
 	/* After the last step that needs one. */
 	if (drop_capabilities(kind == LOCKDOWN_KEEPER ? CAP_TO_MASK(KEEPER_BADGE) : 0) < 0)

@@ -311,3 +311,24 @@ def test_over_the_memory_limit_only_the_program_dies(box, inside):
     assert session.outcome(fill + "100M")["signal"] == signal.SIGKILL
     session.run(fill + "10M")
     assert session.close() == 0
+
+
+def test_a_program_that_uses_up_the_tasks_does_not_hold_up_other_calls(box):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NPROC, (400, 400))
+
+    storm = """
+import os, time
+try:
+    while os.fork():
+        pass
+except OSError:
+    print("full", flush=True)
+time.sleep(60)
+"""
+    flags = ("--approve=all", "--allow-program=python3", "--tool=process_start")
+    client = Client(box, *flags, preexec_fn=limit)
+    client.call("process_start", argv=["python3", "-c", storm])
+    assert "full" in str(client.call("process_read", process="p1", waitMs=15000))
+    client.start("process_read", process="p1", waitMs=60000)
+    client.call("dir_list")
