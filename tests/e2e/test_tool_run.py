@@ -330,5 +330,6 @@ time.sleep(60)
     client = Client(box, *flags, preexec_fn=limit)
     client.call("process_start", argv=["python3", "-c", storm])
     assert "full" in str(client.call("process_read", process="p1", waitMs=15000))
-    client.start("process_read", process="p1", waitMs=60000)
+    for _ in range(8):
+        client.start("process_read", process="p1", waitMs=60000)
     client.call("dir_list")
