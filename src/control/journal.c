@@ -71,8 +71,7 @@ void jotting_encode(const struct jotting *jotting, struct buf *lines)
 	}
 }
 
-/* A line that was cut short was never acknowledged. */
-static bool decode(struct arena *arena, const char *line, struct jotting *out)
+bool jotting_decode(struct arena *arena, const char *line, struct jotting *out)
 {
 	struct strings fields = strings_split(arena, line, '\t');
 	const char *const *field = fields.items;
@@ -90,6 +89,11 @@ static bool decode(struct arena *arena, const char *line, struct jotting *out)
 	memcpy(out->id.text, field[FIELD_ID], strlen(field[FIELD_ID]));
 	return json_decode(span_of(field[FIELD_PAYLOAD]), &out->payload, &cut) == 0 &&
 	       json_object_is_type(out->payload, json_type_object);
+}
+
+void release_jotting(struct jotting *jotting)
+{
+	release_json(&jotting->payload);
 }
 
 int journal_create(struct store *store, const char *run_id, struct error *err)
@@ -124,9 +128,8 @@ int journal_replay(struct ledger *ledger, struct error *err)
 	struct strings lines = strings_split(arena, text.data, '\n');
 
 	list_each(line, &lines) {
-		struct jotting jotting = { 0 };
-		bool is_whole = decode(arena, *line, &jotting);
-		scoped(json) struct json_object *owned = jotting.payload;
+		scoped(jotting) struct jotting jotting = { 0 };
+		bool is_whole = jotting_decode(arena, *line, &jotting);
 		/* A transaction takes all of the journal, so its first line tells for the rest. */
 		int is_known = is_whole && line == lines.items
 				       ? events_have(ledger->store, run_id, jotting.id.text, err)

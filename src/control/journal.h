@@ -20,6 +20,10 @@ int jotting_enter(const struct jotting *jotting, struct ledger *ledger, struct e
 
 void jotting_encode(const struct jotting *jotting, struct buf *lines);
 
+/* False for a line that was cut short, and so was never acknowledged. */
+bool jotting_decode(struct arena *arena, const char *line, struct jotting *out);
+void release_jotting(struct jotting *jotting);
+
 /* Returns the file, for appending. It is emptied after each commit. */
 int journal_create(struct store *store, const char *run_id, struct error *err);
 

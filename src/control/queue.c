@@ -93,7 +93,7 @@ static int give_up(struct record *record)
 	while (record->queue.count > record->jotted) {
 		struct queued *queued = record->queue.items[--record->queue.count];
 
-		release_json(&queued->jotting.payload);
+		release_jotting(&queued->jotting);
 		release_evidence(&queued->evidence);
 	}
 	return -1;

@@ -114,12 +114,6 @@ static const char *word_outcome(struct arena *arena, struct json_object *result)
 	return arena_printf(arena, "exit %" PRId64, json_get_int(result, "exitCode"));
 }
 
-static void add_line(struct buf *text, const char *words)
-{
-	buf_printf(text, "%s[%s]\n", text->size && text->data[text->size - 1] != '\n' ? "\n" : "",
-		   words);
-}
-
 static int finish_output(struct call *call, struct json_object *result, struct span body,
 			 struct error *err)
 {
@@ -130,11 +124,11 @@ static int finish_output(struct call *call, struct json_object *result, struct s
 	if (reply_stream(call, "stdout", out, err) < 0)
 		return -1;
 	if (errors.head.size || errors.tail.size)
-		add_line(&call->text, "stderr");
+		reply_line(call, "stderr");
 	if (reply_stream(call, "stderr", errors, err) < 0)
 		return -1;
 	call->outcome = word_outcome(&call->arena, result);
-	add_line(&call->text, call->outcome);
+	reply_line(call, call->outcome);
 	if (call->tool != &run_tool || !json_get_bool(result, "timedOut"))
 		return 0;
 	call->code = "timed_out";

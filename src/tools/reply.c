@@ -19,9 +19,16 @@ void reply_bytes(struct call *call, const char *key, struct span bytes)
 		   key);
 }
 
-void reply_note(struct call *call, const char *format, ...)
+void reply_line(struct call *call, const char *words)
 {
 	struct buf *text = &call->text;
+
+	buf_printf(text, "%s[%s]\n", text->size && text->data[text->size - 1] != '\n' ? "\n" : "",
+		   words);
+}
+
+void reply_note(struct call *call, const char *format, ...)
+{
 	char sentence[1024];
 	va_list args;
 
@@ -33,8 +40,7 @@ void reply_note(struct call *call, const char *format, ...)
 	if (!json_get(call->data, "notes"))
 		json_set(call->data, "notes", json_new_array());
 	json_push(json_get(call->data, "notes"), note);
-	buf_printf(text, "%s[%s]\n", text->size && text->data[text->size - 1] != '\n' ? "\n" : "",
-		   json_object_get_string(note));
+	reply_line(call, json_object_get_string(note));
 }
 
 size_t text_boundary(struct span text, size_t at)

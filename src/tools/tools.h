@@ -14,7 +14,10 @@ extern const struct tool ask_user_tool;
 /* Adds bytes to the reply's text, and as a member to its data. It says so if they need escapes. */
 void reply_bytes(struct call *call, const char *key, struct span bytes);
 
-/* Adds "[sentence]" on a line of its own to the text, and the sentence to the data's notes. */
+/* Adds "[words]" to the text, on a line of its own. */
+void reply_line(struct call *call, const char *words);
+
+/* The same, and adds them to the data's notes. */
 PRINTF_LIKE(2) void reply_note(struct call *call, const char *format, ...);
 
 /* The offset at or before `at` where a character starts. */

@@ -14,12 +14,15 @@ static void fuzz(struct arena *arena, struct span input)
 	if (!*path || !ignore_add(&rules, input, 0))
 		return;
 	struct leaf leaf = leaf_of(path_name(path), input.size % 2), unsifted = leaf;
-	bool is_ignored = ignore_matches(rules, path, &leaf);
+	enum ruling ruling = ignore_judge(rules, path, &leaf);
+	bool is_ignored = ruling == RULING_IGNORE;
 
 	unsifted.bytes = UINT64_MAX;
-	assert(ignore_matches(rules, path, &unsifted) == is_ignored);
+	enum ruling slowly = ignore_judge(rules, path, &unsifted);
+	assert(slowly == ruling || slowly == RULING_TOO_COSTLY);
 
 	/* The rules of a deeper file win. */
 	if (ignore_add(&rules, span_of(is_ignored ? "!*" : "*"), 0) && strlen(path) < NAME_MAX)
-		assert(ignore_matches(rules, path, &leaf) != is_ignored);
+		assert(ignore_judge(rules, path, &leaf) ==
+		       (is_ignored ? RULING_KEEP : RULING_IGNORE));
 }

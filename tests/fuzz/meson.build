@@ -6,6 +6,7 @@ foreach name, layer : {
   'git_index': git,
   'glob': base,
   'ignore': shell,
+  'journal': control,
   'json': codec,
   'mask': control,
   'mcp_client': mcp,
