@@ -243,7 +243,7 @@ def test_excluded_paths_are_neither_opened_nor_named(box):
     fill(box, ["a", "secret/b", "src/secret.pem", "src/c"])
     box.write("src/.gitignore", "c")
     exclude = [f"{box.work}/{glob}" for glob in ("secret/**", "**/*.pem", "*/.gitignore")]
-    opened = [box.work / path for path in ("secret", "secret/b", "src/secret.pem")]
+    opened = [box.work / path for path in ("secret/b", "secret", "src/secret.pem")]
     for path in opened:
         path.chmod(0)
     with Shell(box) as shell:
@@ -251,7 +251,7 @@ def test_excluded_paths_are_neither_opened_nor_named(box):
         result = shell.call("search", pattern="hit", exclude=exclude)
         assert result["body"] == b"a:1:hit\nsrc/c:1:hit\n"
         assert result["notes"] == ["Policy left out some paths."]
-        for path in opened:
+        for path in reversed(opened):
             path.chmod(0o755)
         assert found(shell, exclude=exclude) == ["a", "src/", "src/c"]
         assert searched(shell, path="secret/b", exclude=exclude) == []
