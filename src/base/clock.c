@@ -42,3 +42,8 @@ struct timestamp clock_format(int64_t wall_ms)
 	snprintf(stamp.text + size, 6, ".%03uZ", (unsigned)((uint64_t)wall_ms % 1000));
 	return stamp;
 }
+
+struct timeval timeval_of_ms(int64_t ms)
+{
+	return (struct timeval){ ms / 1000, ms % 1000 * 1000 };
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 int64_t clock_wall_ms(void);
@@ -11,6 +12,7 @@ int64_t clock_steady_ms(void);
 int64_t clock_file_ns(void);
 
 int64_t timespec_ns(struct timespec time);
+struct timeval timeval_of_ms(int64_t ms);
 
 struct timestamp {
 	char text[32];

@@ -68,3 +68,11 @@ const char *path_clean(struct arena *arena, const char *path)
 	*end = '\0';
 	return end == clean ? "/" : clean;
 }
+
+const char *path_find_tree(const struct strings *trees, const char *path)
+{
+	list_each(tree, trees)
+		if (path_within(*tree, path))
+			return *tree;
+	return NULL;
+}

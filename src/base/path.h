@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
+#include "base/list.h"
 
 /* An absolute name stands alone; an empty side leaves the other. */
 const char *path_join(struct arena *arena, const char *dir, const char *name);
@@ -19,6 +19,9 @@ const char *path_below(const char *dir, const char *path);
 
 /* Whether path is tree or lies below it. */
 bool path_within(const char *tree, const char *path);
+
+/* The first of the trees that path is within, or NULL. */
+const char *path_find_tree(const struct strings *trees, const char *path);
 
 /* An absolute path without ".", ".." or doubled slashes. */
 const char *path_clean(struct arena *arena, const char *path);

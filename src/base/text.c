@@ -206,3 +206,11 @@ void say(const char *format, ...)
 	free(message);
 	write_all(STDERR_FILENO, buf_span(&line));
 }
+
+size_t utf8_boundary(struct span text, size_t at)
+{
+	for (int back = 0; back < 3 && at && at < text.size && (text.data[at] & 0xc0) == 0x80;
+	     back++)
+		at--;
+	return at;
+}

@@ -11,6 +11,9 @@ size_t utf8_next(struct span text, unsigned *code);
 
 bool utf8_valid(struct span text);
 
+/* The offset at or before `at` where a character starts. */
+size_t utf8_boundary(struct span text, size_t at);
+
 /* Whether a character moves the cursor, reorders its neighbours or takes no room. */
 bool text_misleads(unsigned code);
 

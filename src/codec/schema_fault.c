@@ -68,10 +68,8 @@ static void put_types(struct buf *out, unsigned wanted)
 static const char *shortened(struct arena *arena, struct span text)
 {
 	scoped(buf) struct buf out = { 0 };
-	size_t size = text.size > QUOTED_MAX ? QUOTED_MAX : text.size;
+	size_t size = utf8_boundary(text, text.size > QUOTED_MAX ? QUOTED_MAX : text.size);
 
-	while (size && size < text.size && (text.data[size] & 0xc0) == 0x80)
-		size--;
 	text_escape(&out, (struct span){ text.data, size }, "");
 	buf_puts(&out, size < text.size ? "..." : "");
 	return buf_keep(arena, &out);

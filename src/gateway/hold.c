@@ -94,9 +94,9 @@ static void act_on_answer(struct passage *passage)
 
 static void start_expiry(struct passage *passage)
 {
-	int64_t ms = passage->call.manifest->options.approval_timeout_ms;
+	struct timeval left = timeval_of_ms(passage->call.manifest->options.approval_timeout_ms);
 
-	evtimer_add(passage->expiry, &((struct timeval){ ms / 1000, ms % 1000 * 1000 }));
+	evtimer_add(passage->expiry, &left);
 }
 
 /* Returns whether the call has stopped waiting. */

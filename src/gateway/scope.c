@@ -69,14 +69,6 @@ const char *scope_find_key(struct call *call, const char *path)
 	return NULL;
 }
 
-static bool lies_in(const struct strings *trees, const char *path)
-{
-	list_each(tree, trees)
-		if (path_within(*tree, path))
-			return true;
-	return false;
-}
-
 static const char *remedy(struct call *call, const char *path, bool writes)
 {
 	const struct manifest *manifest = call->manifest;
@@ -84,7 +76,7 @@ static const char *remedy(struct call *call, const char *path, bool writes)
 	if (grants_obstacle(&manifest->places, path, S_IFREG, writes))
 		return "no flag changes that";
 	if (writes && path_within(manifest->workspace, path) &&
-	    !lies_in(&manifest->reach.write, manifest->workspace))
+	    !path_find_tree(&manifest->reach.write, manifest->workspace))
 		return "the user can allow it with --mode workspace-write";
 	return arena_printf(&call->arena, "the user can allow it with --%s %s",
 			    writes ? "write" : "read", text_shell_word(&call->arena, path));
@@ -109,7 +101,7 @@ static int check_path(struct call *call, const char *path, struct error *err)
 	unsigned traits = call->tool->traits;
 	bool writes = traits & (TOOL_EDITS | TOOL_WRITES);
 
-	if (!lies_in(&manifest->reach.read, path))
+	if (!path_find_tree(&manifest->reach.read, path))
 		return call_refuse(call, "not-granted", err,
 				   "%s is outside the workspace, %s; use a path in it; %s",
 				   shown(call, path), manifest->workspace,
@@ -117,7 +109,7 @@ static int check_path(struct call *call, const char *path, struct error *err)
 	if (!writes)
 		return check_guard(call, path, false, err);
 	const struct mount *cover = plan_cover(&manifest->plan, path);
-	if (!lies_in(&manifest->reach.write, path) || !cover || !cover->writable)
+	if (!path_find_tree(&manifest->reach.write, path) || !cover || !cover->writable)
 		return call_refuse(call, "not-granted", err, "%s is read-only in this run; %s",
 				   shown(call, path), remedy(call, path, true));
 	const struct scope *scope =

@@ -164,11 +164,12 @@ static void ask_by_request(struct flight *flight, const struct question *questio
 static void wait_for_person(struct flight *flight, int64_t ms)
 {
 	scoped(arena) struct arena arena = { 0 };
+	struct timeval patience = timeval_of_ms(ms);
 
 	if (!flight->patience)
 		flight->patience =
 			must_have(evtimer_new(flight->calls->base, on_patience_lost, flight));
-	event_add(flight->patience, &(struct timeval){ ms / 1000, ms % 1000 * 1000 });
+	event_add(flight->patience, &patience);
 	report_progress(flight, arena_printf(&arena, "waiting for a person: %s",
 					     form_command(&arena, &flight->form)));
 }

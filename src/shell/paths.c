@@ -80,17 +80,9 @@ int request_fail(struct request *request, const char *verb, const char *path, st
 	return fail_errno(err, "cannot %s %s", verb, shown);
 }
 
-static bool is_listed(const struct strings *trees, const char *path)
-{
-	list_each(tree, trees)
-		if (path_within(*tree, path))
-			return true;
-	return false;
-}
-
 bool charter_may_read(const struct charter *charter, const char *path)
 {
-	return is_listed(&charter->write, path) || is_listed(&charter->read, path);
+	return path_find_tree(&charter->write, path) || path_find_tree(&charter->read, path);
 }
 
 static int deny_unlisted(struct request *request, const char *path, enum reach reach,
@@ -115,7 +107,7 @@ int request_allow(struct request *request, const char *path, enum reach reach, s
 	const struct charter *charter = request->charter;
 
 	if (reach == REACH_READ ? !charter_may_read(charter, path)
-				: !is_listed(&charter->write, path))
+				: !path_find_tree(&charter->write, path))
 		return deny_unlisted(request, path, reach, err);
 	const struct scope *scope =
 		reach == REACH_READ ? NULL

@@ -55,11 +55,6 @@ int store_dir(const struct store *store)
 	return store->dir;
 }
 
-const char *store_path(const struct store *store)
-{
-	return store->path;
-}
-
 void store_explain_errno(const struct store *store, struct error *err)
 {
 	int cause = errno;

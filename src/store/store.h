@@ -28,7 +28,6 @@ void store_leave_open(struct store *store);
 
 /* The state directory, borrowed. */
 int store_dir(const struct store *store);
-const char *store_path(const struct store *store);
 
 /* Words errno, from a call on a file in the state directory, as a cause and a remedy. */
 void store_explain_errno(const struct store *store, struct error *err);

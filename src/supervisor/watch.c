@@ -46,12 +46,11 @@ static void on_gone(struct supervision *run, const char *sentence)
 
 static void start_clock(struct supervision *run)
 {
-	int64_t left = MAX(run->time_left_ms, 0);
+	struct timeval left = timeval_of_ms(MAX(run->time_left_ms, 0));
 
 	run->running_since_ms = clock_steady_ms();
 	if (run->manifest.options.timeout_ms)
-		evtimer_add(run->on_timeout,
-			    &((struct timeval){ left / 1000, left % 1000 * 1000 }));
+		evtimer_add(run->on_timeout, &left);
 }
 
 static void stop_clock(struct supervision *run)

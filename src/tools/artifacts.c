@@ -113,7 +113,7 @@ static int finish_read(struct call *call, struct json_object *result __attribute
 		return fail(err, ERR_INVALID,
 			    "that is past the end: the artifact has %" PRId64 " bytes",
 			    artifact->size);
-	text.size = text_boundary(text, MIN(text.size, PAGE_BYTES));
+	text.size = utf8_boundary(text, MIN(text.size, PAGE_BYTES));
 	int64_t next = window.start + (int64_t)text.size;
 
 	json_set_text(call->data, "artifact", artifact->id);

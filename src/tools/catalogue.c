@@ -125,14 +125,6 @@ void catalogue_withhold(struct arena *arena, struct catalogue *catalogue, enum t
 	}
 }
 
-bool catalogue_needs(const struct catalogue *catalogue, enum tool_need need)
-{
-	list_each(offer, &catalogue->offers)
-		if (offer->tool->need == need)
-			return true;
-	return false;
-}
-
 static struct json_object *quoted(struct arena *arena, const struct strings *paths)
 {
 	struct json_object *array = json_new_array();

@@ -14,9 +14,6 @@ struct catalogue catalogue_draft(struct arena *arena, const struct manifest *man
 void catalogue_withhold(struct arena *arena, struct catalogue *catalogue, enum tool_need need,
 			const char *reason);
 
-/* Whether any tool that is left has that need. */
-bool catalogue_needs(const struct catalogue *catalogue, enum tool_need need);
-
 /* The capability shell's manifest, which names only the operations of those tools. */
 struct json_object *catalogue_charter(const struct catalogue *catalogue,
 				      const struct manifest *manifest);

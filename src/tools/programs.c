@@ -87,8 +87,8 @@ static int reply_stream(struct call *call, const char *name, struct output outpu
 		reply_bytes(call, name, head);
 		return 0;
 	}
-	size_t first = text_boundary(head, MIN(head.size, HEAD_SHOWN));
-	size_t last = text_boundary(tail, tail.size - MIN(tail.size, TAIL_SHOWN));
+	size_t first = utf8_boundary(head, MIN(head.size, HEAD_SHOWN));
+	size_t last = utf8_boundary(tail, tail.size - MIN(tail.size, TAIL_SHOWN));
 
 	buf_add(&shown, head.data, first);
 	buf_printf(&shown, "\n[cut: %" PRId64 " bytes are left out here; the artifact %s has %s]\n",

@@ -42,11 +42,3 @@ void reply_note(struct call *call, const char *format, ...)
 	json_push(json_get(call->data, "notes"), note);
 	reply_line(call, json_object_get_string(note));
 }
-
-size_t text_boundary(struct span text, size_t at)
-{
-	for (int back = 0; back < 3 && at && at < text.size && (text.data[at] & 0xc0) == 0x80;
-	     back++)
-		at--;
-	return at;
-}

@@ -19,6 +19,3 @@ void reply_line(struct call *call, const char *words);
 
 /* The same, and adds them to the data's notes. */
 PRINTF_LIKE(2) void reply_note(struct call *call, const char *format, ...);
-
-/* The offset at or before `at` where a character starts. */
-size_t text_boundary(struct span text, size_t at);

@@ -13,10 +13,7 @@ void notices_warn(struct arena *arena, struct notices *notices, const char *path
 
 const char *custody_root_of(const struct custody *custody, const char *path)
 {
-	list_each(root, &custody->roots)
-		if (path_within(*root, path))
-			return *root;
-	return NULL;
+	return path_find_tree(&custody->roots, path);
 }
 
 bool custody_keeps(const struct custody *custody, const char *path)

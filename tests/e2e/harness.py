@@ -1,10 +1,12 @@
 """A scratch user: a home, a workspace, and durward run as that user with a clean environment."""
 
+import fcntl
 import json
 import os
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ORDINARY_UID = 54321
@@ -29,6 +31,15 @@ def wait_until(condition, what="the condition"):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.005)
     return result
+
+
+@contextmanager
+def locked(folder):
+    """Holds the lock by which the store's writers, and shells that change files, take turns."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    yield
+    os.close(descriptor)
 
 
 class Box:

@@ -1,25 +1,13 @@
 """Reads are answered before the database has them, and still none is lost."""
 
-import fcntl
-import os
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from calls import UNASKED, story
-from harness import wait_until
+from harness import locked, wait_until
 from mcp_client import Client
 
 READ = ["tool.requested", "tool.allowed", "tool.started", "tool.succeeded"]
-
-
-@contextmanager
-def database_held(box):
-    """As another writer would, so that nothing can be committed."""
-    state = os.open(box.state, os.O_RDONLY)
-    fcntl.flock(state, fcntl.LOCK_EX)
-    yield
-    os.close(state)
 
 
 def kill(client):
@@ -48,7 +36,7 @@ def test_a_reader_sees_every_read_that_was_answered(box):
 @pytest.mark.parametrize("torn", ["", 'evt_a\t1\ttool.failed\tc\ta\tb\tc\trunning\t{"to'])
 def test_a_read_outlives_its_supervisor(box, torn):
     client = Client(box)
-    with database_held(box):
+    with locked(box.state):
         journal = read_unrecorded(box, client)
         kill(client)
     journal.write_text(journal.read_text() + torn)
@@ -60,7 +48,7 @@ def test_a_read_outlives_its_supervisor(box, torn):
 
 def test_a_read_is_not_entered_twice_if_the_journal_was_left_after_its_commit(box):
     client = Client(box)
-    with database_held(box):
+    with locked(box.state):
         journal = read_unrecorded(box, client)
         lines = journal.read_text()
     wait_until(lambda: not journal.read_text())
@@ -72,7 +60,7 @@ def test_a_read_is_not_entered_twice_if_the_journal_was_left_after_its_commit(bo
 
 def test_a_write_waits_for_the_database(box):
     client = Client(box, *UNASKED)
-    with database_held(box):
+    with locked(box.state):
         id = client.start("file_write", path="a", text="")
         queued = f"-> FLOCK  ADVISORY  WRITE {client.process.pid} "
         wait_until(lambda: queued in Path("/proc/locks").read_text())

@@ -1,13 +1,10 @@
 """The shell's protocol: its manifest, its frames, and requests that run at once."""
 
-import fcntl
-import os
 import re
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import wait_until
+from harness import locked, wait_until
 
 from shell import OPERATIONS, Shell
 
@@ -21,15 +18,6 @@ def standalone(box):
 def status(shell, field):
     text = Path(f"/proc/{shell.process.pid}/status").read_text()
     return int(re.search(rf"{field}:\s+(\d+)", text)[1])
-
-
-@contextmanager
-def changes_held_up(box):
-    """Takes the lock that another shell would hold while it changes a file in the workspace."""
-    folder = os.open(box.work, os.O_RDONLY)
-    fcntl.flock(folder, fcntl.LOCK_EX)
-    yield
-    os.close(folder)
 
 
 def test_it_explains_itself(box):
@@ -114,7 +102,7 @@ def test_it_goes_on_after_a_bad_frame(box):
 
 def test_a_request_that_waits_holds_up_no_other_and_can_be_cancelled(box):
     box.write("a", "old")
-    with Shell(box) as shell, changes_held_up(box):
+    with Shell(box) as shell, locked(box.work):
         waiting = shell.send("file_write", path="a", text="new")
         assert shell.call("file_read", path="a")["body"] == b"old"
         shell.write({"id": waiting, "op": "file_read", "path": "a"})
@@ -126,14 +114,14 @@ def test_a_request_that_waits_holds_up_no_other_and_can_be_cancelled(box):
 
 
 def test_a_program_that_locks_a_directory_for_good_only_delays_a_change(box):
-    with Shell(box) as shell, changes_held_up(box):
+    with Shell(box) as shell, locked(box.work):
         shell.call("file_write", path="a", text="new")
     assert (box.work / "a").read_text() == "new"
 
 
 def test_requests_in_flight_are_bounded_and_their_threads_go_afterwards(box):
     with Shell(box) as shell:
-        with changes_held_up(box):
+        with locked(box.work):
             ids = [shell.send("file_write", path=f"f{n}", text="") for n in range(257)]
             assert shell.reply(ids.pop())["error"]["code"] == "limit"
         assert all("result" in shell.reply(id) for id in ids)
@@ -160,7 +148,7 @@ def test_replies_of_requests_that_run_at_once_stay_whole(box):
 
 def test_a_change_under_way_at_the_end_of_the_input_is_finished(box):
     shell = Shell(box)
-    with changes_held_up(box):
+    with locked(box.work):
         id = shell.send("file_write", path="a", text="new")
         shell.process.stdin.close()
     assert "result" in shell.reply(id)

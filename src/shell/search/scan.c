@@ -36,14 +36,6 @@ static bool is_stopped(const void *visit)
 	return visit_is_stopped(visit);
 }
 
-static size_t character_start(struct span line, size_t at)
-{
-	for (size_t back = 0; back < 3 && at && at < line.size && (line.data[at] & 0xc0) == 0x80;
-	     back++)
-		at--;
-	return at;
-}
-
 static void add_text(struct haul *haul, struct span text)
 {
 	unsigned code;
@@ -112,8 +104,8 @@ static void add_line(struct scan *scan, size_t number, char mark, struct haystac
 
 	if (end > SHOWN_MAX) {
 		start = MIN(focus - MIN(focus, SHOWN_BEFORE_MATCH), end - SHOWN_MAX);
-		end = character_start(line.text, start + SHOWN_MAX);
-		start = character_start(line.text, start);
+		end = utf8_boundary(line.text, start + SHOWN_MAX);
+		start = utf8_boundary(line.text, start);
 	}
 	add_place(scan, number, mark);
 	buf_putc(&haul->items, mark);
